@@ -1,0 +1,30 @@
+# Finds the CUDA Toolkit and NCCL. Sets ROOST_CUDA and ROOST_NCCL to whether each is built in.
+
+include(CheckLanguage)
+if(NOT DEFINED ROOST_CUDA)
+  check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  set(cuda_found ON)
+endif()
+option(ROOST_CUDA "Build the CUDA back end" ${cuda_found})
+
+if(ROOST_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Later GPUs compile the PTX that comes with 90.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
+  endif()
+  enable_language(CXX CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+
+  set(nccl_hints ${NCCL_ROOT} $ENV{NCCL_ROOT} ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_TARGET_DIR})
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
+  find_library(NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib lib64)
+endif()
+
+if(ROOST_CUDA AND NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  set(ROOST_NCCL ON)
+else()
+  set(ROOST_NCCL OFF)
+endif()
+message(STATUS "Roost: CUDA back end ${ROOST_CUDA}, NCCL transport ${ROOST_NCCL}")
