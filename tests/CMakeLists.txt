@@ -1,0 +1,18 @@
+# One program holds every case, because starting a process on a GPU takes seconds.
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c harness/*.c)
+add_executable(roost_tests ${test_sources})
+target_link_libraries(roost_tests PRIVATE roost MPI::MPI_C m)
+if(ROOST_CUDA)
+  target_link_libraries(roost_tests PRIVATE CUDA::cudart_static)
+endif()
+
+foreach(ranks 1 2 3 4)
+  roost_add_test(NAME library.host.${ranks} BACKEND host RANKS ${ranks} LABELS library
+                 COMMAND $<TARGET_FILE:roost_tests>)
+endforeach()
+foreach(transport nccl mpi-device mpi-host)
+  foreach(ranks 1 2 4)
+    roost_add_test(NAME library.cuda.${transport}.${ranks} BACKEND cuda TRANSPORT ${transport}
+                   RANKS ${ranks} LABELS library COMMAND $<TARGET_FILE:roost_tests>)
+  endforeach()
+endforeach()

@@ -1,0 +1,42 @@
+#include "allocator.h"
+
+#include "arrays.h"
+
+counting_allocator tight_allocator;
+
+static memory_kind table_memory(void) { return rig.cuda ? MEMORY_DEVICE : MEMORY_PLAIN; }
+
+static void *counted_allocate(size_t bytes, void *stream, void *user) {
+  (void)stream;
+  counting_allocator *allocator = user;
+  allocator->requests++;
+  if (allocator->refuse_from && allocator->requests >= allocator->refuse_from) {
+    allocator->refusals++;
+    return NULL;
+  }
+  allocator->held += (int64_t)bytes;
+  if (allocator->held > allocator->peak) allocator->peak = allocator->held;
+  return allocate_poisoned(table_memory(), bytes);
+}
+
+static void counted_release(void *memory, size_t bytes, void *stream, void *user) {
+  (void)stream;
+  counting_allocator *allocator = user;
+  allocator->held -= (int64_t)bytes;
+  release_memory(table_memory(), memory);
+}
+
+roost_context_options counted_options(counting_allocator *allocator) {
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.allocate = counted_allocate;
+  options.release = counted_release;
+  options.user = allocator;
+  return options;
+}
+
+void refuse_after(counting_allocator *allocator, int64_t granted) {
+  allocator->refuse_from = allocator->requests + granted + 1;
+  allocator->refusals = 0;
+}
+
+void stop_refusing(counting_allocator *allocator) { allocator->refuse_from = 0; }

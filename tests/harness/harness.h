@@ -1,0 +1,125 @@
+/* What every test needs: cases, checks, and the rig that they run on.
+ *
+ * All ranks run every case. A failed check is reported and the case goes on, because a rank that
+ * left early would strand the others in a collective call.
+ */
+#ifndef ROOST_TESTS_HARNESS_H
+#define ROOST_TESTS_HARNESS_H
+
+#include <roost.h>
+#include <stdbool.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+/* ---- Cases ---- */
+
+/* A case that leaves MPI messages unmatched runs late, and the one that ends MPI runs last. */
+typedef enum { STAGE_NORMAL, STAGE_LATE, STAGE_LAST } test_stage;
+
+void register_case(const char *file, int line, const char *name, test_stage stage,
+                   void (*run)(void));
+
+#define STAGED_TEST(name, stage)                                   \
+  static void name(void);                                          \
+  __attribute__((constructor)) static void register_##name(void) { \
+    register_case(__FILE__, __LINE__, #name, stage, name);         \
+  }                                                                \
+  static void name(void)
+
+/* TEST(keeps_a_value) { ... } in test_insert.c defines the case insert.keeps_a_value. */
+#define TEST(name) STAGED_TEST(name, STAGE_NORMAL)
+
+/* Returns the condition, and if it holds marks the case as skipped. It must be alike on all ranks.
+ */
+bool skip_if(bool condition, const char *reason);
+/* Zeroed memory that lasts until the case ends. */
+void *case_memory(int64_t count, size_t size);
+/* Zeroed memory for free(); never null. */
+void *zeroed(int64_t count, size_t size);
+
+/* ---- Checks. Each returns whether it held. ---- */
+
+#define CHECK(condition) CHECK_THAT(condition, "%s", #condition)
+#define CHECK_THAT(condition, ...) ((condition) ? true : fail_at(__FILE__, __LINE__, __VA_ARGS__))
+#define CHECK_EQUAL(actual, expected) check_equal(__FILE__, __LINE__, #actual, actual, expected)
+#define CHECK_AT_MOST(actual, limit) check_at_most(__FILE__, __LINE__, #actual, actual, limit)
+#define CHECK_STATUS(call, expected) check_status(__FILE__, __LINE__, #call, call, expected)
+#define CHECK_OK(call) CHECK_STATUS(call, ROOST_OK)
+/* Collective: every rank got this error and the same message, which names the rank at fault. */
+#define CHECK_AGREED(call, expected, culprit) \
+  check_agreed(__FILE__, __LINE__, #call, call, expected, culprit)
+enum { ANY_RANK = -1 };
+
+__attribute__((format(printf, 3, 4))) bool fail_at(const char *file, int line, const char *format,
+                                                   ...);
+bool check_equal(const char *file, int line, const char *text, int64_t actual, int64_t expected);
+bool check_at_most(const char *file, int line, const char *text, int64_t actual, int64_t limit);
+bool check_status(const char *file, int line, const char *text, roost_status actual,
+                  roost_status expected);
+bool check_agreed(const char *file, int line, const char *text, roost_status actual,
+                  roost_status expected, int culprit);
+
+/* Says where a loop has got to. Printed with any failure from here on. */
+__attribute__((format(printf, 1, 2))) void describe(const char *format, ...);
+/* Collective: whether a check of this case has failed on any rank. Ends long loops. */
+bool case_failed(void);
+
+/* ---- The rig ---- */
+
+typedef enum {
+  SCALE_FULL,
+  SCALE_BRIEF, /* few calls: ranks that share a GPU take turns on it, so every exchange is slow */
+  SCALE_TINY   /* few calls and few keys, for sanitizers */
+} test_scale;
+
+typedef struct {
+  int rank, ranks; /* in MPI_COMM_WORLD */
+  bool cuda, shares_gpu;
+  roost_transport transport;
+  test_scale scale;
+  uint64_t seed;
+} test_rig;
+extern test_rig rig;
+
+int64_t by_scale(int64_t full, int64_t brief, int64_t tiny);
+
+enum { TIGHT_SCRATCH = 64 * 1024 };
+/* Collective. Cases share these two, since NCCL takes a second to start. The first has the default
+   options; the second has TIGHT_SCRATCH and the allocator tight_allocator. */
+roost_context *default_context(void);
+roost_context *tight_context(void);
+/* Collective: a context of the case's own, checked to run on the rig's back end and transport. */
+roost_context *new_context(const roost_context_options *options);
+
+roost_table_options table_options(int key_size, int value_size, roost_type value_type);
+roost_table *new_table(roost_context *context, roost_table_options options);
+roost_table_options options_of(const roost_table *table);
+roost_stats stats_of(const roost_table *table);
+/* Collective. */
+int64_t size_of(roost_table *table);
+int64_t sum_over_ranks(int64_t mine);
+/* Where a rank's even share of a total starts; it ends where that of the next rank starts. */
+int64_t share_start(int64_t total, int rank);
+
+/* ---- Numbers ---- */
+
+/* One to one on the low `size` bytes (4 or 8) of its argument. */
+static inline uint64_t scramble(uint64_t x, int size) {
+  const uint64_t mask = size == 4 ? UINT32_MAX : UINT64_MAX;
+  for (int round = 0; round < 2; round++) {
+    x = (x * 0xd1342543de82ef95U) & mask;
+    x ^= x >> (4 * size);
+  }
+  return x;
+}
+
+static inline uint64_t random_bits(uint64_t *state) {
+  *state += 0x9e3779b97f4a7c15U;
+  return scramble(*state, 8);
+}
+
+static inline int64_t random_below(uint64_t *state, int64_t bound) {
+  return (int64_t)(random_bits(state) % (uint64_t)bound);
+}
+
+#endif

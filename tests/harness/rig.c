@@ -1,0 +1,143 @@
+/* What the run stands on: its GPU, back end and transport, and the contexts that cases share. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "allocator.h"
+#include "gpu.h"
+#include "harness.h"
+#include "runner.h"
+
+test_rig rig;
+static roost_context *shared_default, *shared_tight;
+
+const char *backend_name(void) { return rig.cuda ? "cuda" : "host"; }
+
+const char *transport_name(void) {
+  static const char *const names[] = {"auto", "nccl", "mpi-device", "mpi-host"};
+  return names[rig.transport];
+}
+
+/* Whether the environment asks for something other than this. */
+static bool asks_otherwise(const char *variable, const char *name) {
+  const char *asked = getenv(variable);
+  return asked && asked[0] && strcmp(asked, name) != 0;
+}
+
+#if ROOST_WITH_CUDA
+void start_gpu(void) {
+  int devices = 0;
+  if (asks_otherwise("ROOST_BACKEND", "cuda") || cudaGetDeviceCount(&devices) != cudaSuccess)
+    return;
+  /* Before MPI_Init only the launcher knows the local rank. */
+  const char *local_rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  if (!local_rank) local_rank = getenv("SLURM_LOCALID");
+  CHECK_CUDA(cudaSetDevice(local_rank ? (int)strtol(local_rank, NULL, 10) % devices : 0));
+}
+
+static bool ranks_share_a_gpu(void) {
+  int device = 0;
+  struct cudaDeviceProp properties = {0};
+  CHECK_CUDA(cudaGetDevice(&device));
+  CHECK_CUDA(cudaGetDeviceProperties(&properties, device));
+  cudaUUID_t *all = case_memory(rig.ranks, sizeof *all);
+  MPI_Allgather(&properties.uuid, sizeof *all, MPI_BYTE, all, sizeof *all, MPI_BYTE,
+                MPI_COMM_WORLD);
+  int64_t equal = 0;
+  for (int rank = 0; rank < rig.ranks; rank++) {
+    equal += memcmp(&all[rank], &properties.uuid, sizeof *all) == 0;
+  }
+  return sum_over_ranks(equal) > rig.ranks;
+}
+#else
+void start_gpu(void) {}
+static bool ranks_share_a_gpu(void) { return false; }
+#endif
+
+bool open_rig(void) {
+  const roost_status status = roost_context_create(MPI_COMM_WORLD, NULL, &shared_default);
+  if (status == ROOST_ERR_UNAVAILABLE || !CHECK_OK(status)) return false;
+  rig.cuda = roost_context_backend(shared_default) == ROOST_BACKEND_CUDA;
+  rig.transport = roost_context_transport(shared_default);
+  rig.shares_gpu = rig.cuda && ranks_share_a_gpu();
+  CHECK(!asks_otherwise("ROOST_BACKEND", backend_name()));
+  CHECK(!rig.cuda || !asks_otherwise("ROOST_TRANSPORT", transport_name()));
+  CHECK(rig.cuda || rig.transport == ROOST_TRANSPORT_MPI_HOST);
+  return true;
+}
+
+int64_t by_scale(int64_t full, int64_t brief, int64_t tiny) {
+  const int64_t choices[] = {[SCALE_FULL] = full, [SCALE_BRIEF] = brief, [SCALE_TINY] = tiny};
+  return choices[rig.scale];
+}
+
+roost_context *new_context(const roost_context_options *options) {
+  roost_context *context = NULL;
+  if (CHECK_OK(roost_context_create(MPI_COMM_WORLD, options, &context))) {
+    CHECK_EQUAL(roost_context_backend(context), rig.cuda ? ROOST_BACKEND_CUDA : ROOST_BACKEND_HOST);
+    CHECK_EQUAL(roost_context_transport(context), rig.transport);
+  }
+  return context;
+}
+
+roost_context *default_context(void) {
+  if (!shared_default) shared_default = new_context(NULL);
+  return shared_default;
+}
+
+roost_context *tight_context(void) {
+  if (!shared_tight) {
+    roost_context_options options = counted_options(&tight_allocator);
+    options.scratch_limit = TIGHT_SCRATCH;
+    shared_tight = new_context(&options);
+  }
+  return shared_tight;
+}
+
+void close_shared_contexts(void) {
+  CHECK_OK(roost_context_destroy(&shared_default));
+  CHECK_OK(roost_context_destroy(&shared_tight));
+  CHECK_EQUAL(tight_allocator.held, 0);
+  shared_default = shared_tight = NULL;
+  tight_allocator = (counting_allocator){0};
+}
+
+roost_table_options table_options(int key_size, int value_size, roost_type value_type) {
+  roost_table_options options = ROOST_TABLE_OPTIONS_INIT;
+  options.key_size = key_size;
+  options.value_size = value_size;
+  options.value_type = value_type;
+  return options;
+}
+
+roost_table *new_table(roost_context *context, roost_table_options options) {
+  roost_table *table = NULL;
+  CHECK_OK(roost_table_create(context, &options, &table));
+  return table;
+}
+
+roost_table_options options_of(const roost_table *table) {
+  roost_table_options options = ROOST_TABLE_OPTIONS_INIT;
+  CHECK_OK(roost_table_get_options(table, &options));
+  return options;
+}
+
+roost_stats stats_of(const roost_table *table) {
+  roost_stats stats = ROOST_STATS_INIT;
+  CHECK_OK(roost_table_stats(table, &stats));
+  return stats;
+}
+
+int64_t size_of(roost_table *table) {
+  int64_t entries = -1;
+  CHECK_OK(roost_size(table, &entries));
+  return entries;
+}
+
+int64_t sum_over_ranks(int64_t mine) {
+  int64_t sum = 0;
+  MPI_Allreduce(&mine, &sum, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+  return sum;
+}
+
+int64_t share_start(int64_t total, int rank) { return total * rank / rig.ranks; }
