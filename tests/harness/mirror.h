@@ -1,0 +1,29 @@
+/* A table with a model beside it. Every call goes to both, and whatever the table does that the
+ * contract does not allow is a failed check. Each rank keeps the whole model. All are collective.
+ */
+#ifndef ROOST_TESTS_MIRROR_H
+#define ROOST_TESTS_MIRROR_H
+
+#include "model.h"
+
+typedef struct {
+  roost_table *table;
+  roost_table_options options; /* as given, but missing_value is never null */
+  model model;
+} mirror;
+
+mirror mirror_create(roost_context *context, roost_table_options options);
+void mirror_destroy(mirror *m);
+
+/* Checks the outputs, and after a write the whole table. The status is left to the caller; for
+   ROOST_ERR_MEMORY to be followed, every rank must ask for the outcome. */
+roost_status mirror_batch(mirror *m, batch b);
+/* The same for a call that must succeed, with every output asked for. */
+void mirror_call(mirror *m, batch_call call, int64_t n, const void *keys, const void *values);
+/* The ranks' exports hold the model's entries, each once and at its owner. */
+void mirror_check_entries(mirror *m);
+
+/* Puts the arrays of all ranks end to end, in memory for free(). */
+void *gather_all(const void *mine, int64_t n, int size, int64_t *total /* or null */);
+
+#endif
