@@ -1,0 +1,189 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const shape_names[] = {"random", "sequential", "strided", "packed", NULL};
+const char *const memory_names[] = {"device", "pinned", "plain", NULL};
+
+/* The letters only tell the options apart; there are no short forms but -h. */
+static const struct option known_options[] = {{"keys", required_argument, NULL, 'n'},
+                                              {"key-size", required_argument, NULL, 'k'},
+                                              {"value-size", required_argument, NULL, 'v'},
+                                              {"load", required_argument, NULL, 'l'},
+                                              {"hit-ratio", required_argument, NULL, 'i'},
+                                              {"only", required_argument, NULL, 'o'},
+                                              {"all", no_argument, NULL, 'a'},
+                                              {"list", no_argument, NULL, 'L'},
+                                              {"repeats", required_argument, NULL, 'r'},
+                                              {"seed", required_argument, NULL, 's'},
+                                              {"shape", required_argument, NULL, 'p'},
+                                              {"memory", required_argument, NULL, 'm'},
+                                              {"ordered", no_argument, NULL, 'O'},
+                                              {"outcome", no_argument, NULL, 'u'},
+                                              {"scratch-limit", required_argument, NULL, 'S'},
+                                              {"csv", no_argument, NULL, 'c'},
+                                              {"help", no_argument, NULL, 'h'},
+                                              {NULL, 0, NULL, 0}};
+
+void print_bench_help(void) {
+  puts(
+      "usage: roost bench [OPTION]...\n"
+      "\n"
+      "Times whole blocking calls on the slowest rank, and checks every answer. Each rank brings\n"
+      "keys of its own, and rates count all ranks. The ceiling lines time the memory itself, over\n"
+      "a footprint like the table's. Numbers may be written as 1e8.\n"
+      "\n"
+      "  --only NAME,...    the lines to run (default insert,find-present,find-absent)\n"
+      "  --all              run every line\n"
+      "  --list             describe the lines\n"
+      "  --keys N           keys a rank (1e8 on a GPU, 1e7 on the host, fewer if they do not fit)\n"
+      "  --key-size B       bytes; one size stands for both, and neither for 4+4 and then 8+8\n"
+      "  --value-size B     bytes; 0 makes every table a set\n"
+      "  --load F           share of the slots that the keys fill (0.8)\n"
+      "  --hit-ratio F      adds the line find-mixed, with this share of its keys present (0.5)\n"
+      "  --shape NAME       keys are random (default), sequential, strided or packed coordinates\n"
+      "  --memory NAME      with a GPU, arrays are device (default), pinned or plain host memory\n"
+      "  --ordered          use ordered tables\n"
+      "  --outcome          ask the timed calls for each key's outcome\n"
+      "  --scratch-limit B  bytes of scratch memory a rank\n"
+      "  --repeats N        report the median of N runs after a warm-up (3)\n"
+      "  --seed N           picks the random keys and orders (1)\n"
+      "  --csv              write comma-separated values");
+}
+
+void print_bench_lines(void) {
+  for (int i = 0; i < bench_line_count; i++) {
+    printf("%-18s%s\n", bench_lines[i].name, bench_lines[i].summary);
+  }
+}
+
+static bool parse_real(const char *text, double least, double most, double *number) {
+  char *end = NULL;
+  *number = strtod(text, &end);
+  return end != text && *end == '\0' && *number >= least && *number <= most;
+}
+
+static bool parse_whole(const char *text, double least, double most, int64_t *number) {
+  double real = 0;
+  if (!parse_real(text, least, most, &real)) return false;
+  *number = (int64_t)real;
+  return (double)*number == real;
+}
+
+static bool parse_size(const char *text, double least, double most, int64_t *bytes) {
+  return parse_whole(text, least, most, bytes) && *bytes % 4 == 0;
+}
+
+/* The index of text among the names, or that of the null that ends them. */
+static int name_index(const char *const *names, const char *text) {
+  int i = 0;
+  while (names[i] && strcmp(names[i], text) != 0) i++;
+  return i;
+}
+
+static bool choose_line(const char *name, size_t length, bool *chosen) {
+  for (int i = 0; i < bench_line_count; i++) {
+    if (strlen(bench_lines[i].name) == length && !strncmp(bench_lines[i].name, name, length)) {
+      chosen[i] = true;
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool choose_lines(const char *names, bool *chosen) {
+  for (;;) {
+    size_t length = strcspn(names, ",");
+    if (!choose_line(names, length, chosen)) return false;
+    if (names[length] == '\0') return true;
+    names += length + 1;
+  }
+}
+
+/* Returns null, or what the option would have taken. */
+static const char *take_argument(int letter, const char *text, bench_options *o) {
+  switch (letter) {
+    case 'n':
+      return parse_whole(text, 1, 1e11, &o->keys) ? NULL : "a whole number from 1 to 1e11";
+    case 'k':
+      return parse_size(text, 4, 64, &o->key_size) ? NULL : "a multiple of 4 from 4 to 64";
+    case 'v':
+      return parse_size(text, 0, 4096, &o->value_size) ? NULL : "a multiple of 4 up to 4096";
+    case 'l':
+      return parse_real(text, 0.01, 0.95, &o->load) ? NULL : "a number from 0.01 to 0.95";
+    case 'i':
+      return parse_real(text, 0, 1, &o->hit_ratio) ? NULL : "a number from 0 to 1";
+    case 'r':
+      return parse_whole(text, 1, MOST_REPEATS, &o->repeats) ? NULL : "a count from 1 to 1000";
+    case 's':
+      return parse_whole(text, 0, 1e15, &o->seed) ? NULL : "a whole number from 0 to 1e15";
+    case 'S':
+      return parse_whole(text, 65536, 1e15, &o->scratch_limit) ? NULL : "65536 bytes or more";
+    case 'p':
+      o->shape = (key_shape)name_index(shape_names, text);
+      return shape_names[o->shape] ? NULL : "random, sequential, strided or packed";
+    case 'm':
+      o->memory = (array_memory)name_index(memory_names, text);
+      return memory_names[o->memory] ? NULL : "device, pinned or plain";
+    default:
+      return choose_lines(text, o->chosen) ? NULL : "names from --list";
+  }
+}
+
+static void take_flag(int letter, bench_options *o) {
+  o->ordered |= letter == 'O';
+  o->outcome |= letter == 'u';
+  o->csv |= letter == 'c';
+  o->help |= letter == 'h';
+  o->list |= letter == 'L';
+  for (int i = 0; i < bench_line_count; i++) o->chosen[i] |= letter == 'a';
+}
+
+static void fill_in_defaults(bench_options *o) {
+  bool any_chosen = memchr(o->chosen, true, sizeof o->chosen);
+  bool ratio_given = o->hit_ratio != NOT_GIVEN;
+  for (int i = 0; i < bench_line_count; i++) {
+    o->chosen[i] |= bench_lines[i].headline && !any_chosen;
+    o->chosen[i] |= bench_lines[i].hits == HITS_BY_OPTION && ratio_given;
+  }
+  if (!ratio_given) o->hit_ratio = 0.5;
+  if (o->value_size == NOT_GIVEN) o->value_size = o->key_size;
+  if (o->key_size == NOT_GIVEN && o->value_size > 0) o->key_size = o->value_size == 4 ? 4 : 8;
+}
+
+static bool complain(bench_options *o, const char *cause, const char *argument) {
+  snprintf(o->complaint, sizeof o->complaint, "%s '%s'", cause, argument);
+  return false;
+}
+
+bool parse_bench_options(int argc, char **argv, bench_options *o) {
+  *o = (bench_options){.keys = NOT_GIVEN,
+                       .key_size = NOT_GIVEN,
+                       .value_size = NOT_GIVEN,
+                       .hit_ratio = NOT_GIVEN,
+                       .load = DEFAULT_LOAD,
+                       .repeats = 3,
+                       .seed = 1};
+  int letter = 0;
+  int index = 0;
+  while ((letter = getopt_long(argc, argv, ":h", known_options, &index)) != -1) {
+    if (letter == '?') return complain(o, "unknown option", argv[optind - 1]);
+    if (letter == ':') return complain(o, "a value must follow", argv[optind - 1]);
+    if (letter == 'h' || known_options[index].has_arg == no_argument) {
+      take_flag(letter, o);
+      continue;
+    }
+    const char *expected = take_argument(letter, optarg, o);
+    if (expected) {
+      snprintf(o->complaint, sizeof o->complaint, "--%s takes %s, not '%s'",
+               known_options[index].name, expected, optarg);
+      return false;
+    }
+  }
+  if (optind < argc) return complain(o, "unexpected argument", argv[optind]);
+  fill_in_defaults(o);
+  return true;
+}

@@ -1,0 +1,32 @@
+/* The benchmark's command line. */
+#ifndef ROOST_BENCH_OPTIONS_H
+#define ROOST_BENCH_OPTIONS_H
+
+#include "lines.h"
+
+typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PLAIN } array_memory;
+
+enum { NOT_GIVEN = -1, MOST_REPEATS = 1000, EXIT_USAGE = 2 };
+enum { GPU_KEYS = 100000000, HOST_KEYS = 10000000 }; /* the defaults */
+#define DEFAULT_LOAD 0.8
+
+typedef struct {
+  int64_t keys, key_size, value_size; /* or NOT_GIVEN */
+  int64_t repeats, seed, scratch_limit;
+  double load, hit_ratio;
+  key_shape shape;
+  array_memory memory;
+  bool ordered, outcome, csv, help, list;
+  bool chosen[MOST_LINES];
+  char complaint[256];
+} bench_options;
+
+extern const char *const shape_names[];
+extern const char *const memory_names[];
+
+/* On wrong usage, returns false and fills in the complaint. */
+bool parse_bench_options(int argc, char **argv, bench_options *options);
+void print_bench_help(void);
+void print_bench_lines(void);
+
+#endif
