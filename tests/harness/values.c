@@ -32,7 +32,8 @@ static bool is_below(double a, double b) { return a < b || (a == b && signbit(a)
 static double fold_reals(roost_op op, double stored, double input) {
   if (op == ROOST_SUM) return stored + input;
   if (isnan(stored)) return input;
-  return (op == ROOST_MIN ? is_below(input, stored) : is_below(stored, input)) ? input : stored;
+  const bool input_wins = op == ROOST_MIN ? is_below(input, stored) : is_below(stored, input);
+  return input_wins ? input : stored;
 }
 
 static uint64_t fold_integers(roost_type type, roost_op op, uint64_t stored, uint64_t input) {

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Gets a machine ready to build Roost. Run it by itself, or source it for its functions.
+# On Debian and Ubuntu it installs what is missing; elsewhere it names it.
+set -euo pipefail
+
+ROOST_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+have() { command -v "$1" >/dev/null; }
+
+die() {
+  echo "$0: $*" >&2
+  exit 1
+}
+
+# need COMMAND:PACKAGE... installs the Debian package of each command that is missing.
+need() {
+  local pair commands=() packages=() as_root=()
+  for pair in "$@"; do
+    have "${pair%%:*}" && continue
+    commands+=("${pair%%:*}")
+    packages+=("${pair#*:}")
+  done
+  ((${#packages[@]})) || return 0
+
+  local advice="install or load these, then run this again: ${commands[*]}"
+  advice+=" (Debian's packages: ${packages[*]})"
+  have apt-get || die "$advice"
+  if ((EUID != 0)); then
+    have sudo || die "$advice"
+    as_root=(sudo)
+  fi
+  echo "Installing ${packages[*]}"
+  { "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${packages[@]}"; } || die "$advice"
+}
+
+need_build_tools() {
+  need cc:build-essential c++:build-essential make:build-essential cmake:cmake \
+    mpicc:libopenmpi-dev "${MPIEXEC_EXECUTABLE:-mpirun}:openmpi-bin"
+  # NVIDIA's installers leave nvcc off the path.
+  if ! have nvcc && [[ -x ${CUDA_HOME:-/usr/local/cuda}/bin/nvcc ]]; then
+    PATH+=:${CUDA_HOME:-/usr/local/cuda}/bin
+  fi
+}
+
+# configure FOLDER [CMAKE_OPTION]...
+configure() {
+  cmake -S "$ROOST_ROOT" -B "$@" ${MPIEXEC_EXECUTABLE:+"-DMPIEXEC_EXECUTABLE=$MPIEXEC_EXECUTABLE"}
+}
+
+# build FOLDER [BUILD_OPTION]...
+build() { cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
+
+need_build_tools
