@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "processor.h"
+#include "bench/processor.h"
 
 namespace {
 

@@ -2,5 +2,5 @@ add_library(roost_bench STATIC bench.c ceilings.c cpu.c lines.c measure.c option
 target_link_libraries(roost_bench PUBLIC roost PRIVATE m)
 if(ROOST_CUDA)
   target_sources(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/kernels/bench/gpu.cu)
-  target_include_directories(roost_bench PRIVATE .)
+  target_include_directories(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endif()
