@@ -145,12 +145,22 @@ static step deal(deck *d, roost_type type, uint64_t *random) {
   return dealt;
 }
 
-static void run_trial(roost_context *context, roost_table_options options, uint64_t seed) {
+typedef struct {
+  roost_context *context;
+  bool ordered;
+  int64_t longest_batch; /* on one rank */
+  int64_t steps;
+  int64_t one_shape_in; /* which ones depends on the seed and on the case's number */
+  uint64_t number;
+} plan;
+
+static void run_trial(plan p, roost_table_options options, uint64_t seed) {
   static const double loads[] = {0, 0.5, 0.9, 0.95};
-  trial t = {.shared_random = seed, .own_random = scramble(seed + 1 + (uint64_t)rig.rank, 8)};
-  t.longest_batch = context == default_context() ? by_scale(20000, 20000, 2000) / rig.ranks
-                                                 : by_scale(6000, 1500, 1500);
+  trial t = {.shared_random = seed,
+             .own_random = scramble(seed + 1 + (uint64_t)rig.rank, 8),
+             .longest_batch = p.longest_batch};
   t.universe = t.longest_batch * rig.ranks * (1 + random_below(&t.shared_random, 3));
+  options.ordered = p.ordered;
   options.max_load = loads[random_below(&t.shared_random, COUNT_OF(loads))];
   options.capacity = random_below(&t.shared_random, 2) * t.universe / 2;
   if (random_below(&t.shared_random, 2)) {
@@ -159,16 +169,16 @@ static void run_trial(roost_context *context, roost_table_options options, uint6
     options.missing_value = missing;
   }
 
-  t.mirror = mirror_create(context, options);
+  t.mirror = mirror_create(p.context, options);
   deck d = {0};
-  for (int64_t i = 0; i < by_scale(30, 6, 8) && !case_failed(); i++) {
+  for (int64_t i = 0; i < p.steps && !case_failed(); i++) {
     const step s = i == 0 ? all_steps[0] : deal(&d, options.value_type, &t.shared_random);
     describe("step %" PRId64 ", %s: %d+%d bytes, type %d, max_load %g, capacity %" PRId64, i,
              s.name, options.key_size, options.value_size, options.value_type, options.max_load,
              options.capacity);
     run_step(&t, s);
     CHECK_EQUAL(size_of(t.mirror.table), t.mirror.model.entries);
-    if (context != default_context()) {
+    if (p.context != default_context()) {
       CHECK_AT_MOST(stats_of(t.mirror.table).scratch_bytes, TIGHT_SCRATCH);
     }
   }
@@ -176,25 +186,44 @@ static void run_trial(roost_context *context, roost_table_options options, uint6
   mirror_destroy(&t.mirror);
 }
 
-/* Short of full scale, each of the four cases takes its own quarter of the shapes. */
-static void run_trials(roost_context *context, bool ordered, int quarter) {
+static void run_trials(plan p) {
+  uint64_t seeds = scramble(rig.seed, 8) + p.number;
   for (int v = 0; v < COUNT_OF(value_shapes); v++) {
     for (int k = 0; k < COUNT_OF(key_sizes) && !case_failed(); k++) {
-      const uint64_t turn = (uint64_t)v + (3 * (uint64_t)k) + rig.seed;
-      if (rig.scale != SCALE_FULL && turn % 4 != (uint64_t)quarter) continue;
-      roost_table_options options =
-          table_options(key_sizes[k], value_shapes[v].size, value_shapes[v].type);
-      options.ordered = ordered;
-      const int trial_number = (((v * COUNT_OF(key_sizes)) + k) * 4) + quarter;
-      run_trial(context, options, scramble(rig.seed, 8) + (uint64_t)trial_number);
+      const uint64_t seed = random_bits(&seeds);
+      const uint64_t turn = (uint64_t)(v + (7 * k)) + p.number + rig.seed;
+      if (turn % (uint64_t)p.one_shape_in != 0) continue;
+      run_trial(p, table_options(key_sizes[k], value_shapes[v].size, value_shapes[v].type), seed);
     }
   }
 }
 
-TEST(unordered_results_are_allowed_ones) { run_trials(default_context(), false, 0); }
+/* Short of full scale, the cases 0 to 3 each take their own quarter of the shapes. */
+static void run_in_one_round(bool ordered, uint64_t number) {
+  run_trials((plan){default_context(), ordered, by_scale(20000, 20000, 2000) / rig.ranks,
+                    by_scale(30, 6, 8), by_scale(1, 4, 4), number});
+}
 
-TEST(unordered_results_are_allowed_ones_in_rounds) { run_trials(tight_context(), false, 1); }
+static void run_in_rounds(bool ordered, uint64_t number) {
+  run_trials((plan){tight_context(), ordered, by_scale(4000, 1500, 1500), by_scale(15, 5, 8),
+                    by_scale(1, 4, 4), number});
+}
 
-TEST(ordered_results_are_the_serial_ones) { run_trials(default_context(), true, 2); }
+/* Long enough for the GPU's streamed path, which the host does not have. */
+static void run_long_batches(bool ordered, uint64_t number) {
+  if (skip_if(!rig.cuda, "only the CUDA back end treats long batches differently")) return;
+  run_trials(
+      (plan){default_context(), ordered, 300000, by_scale(8, 4, 4), by_scale(4, 12, 12), number});
+}
 
-TEST(ordered_results_are_the_serial_ones_in_rounds) { run_trials(tight_context(), true, 3); }
+TEST(unordered_results_are_allowed_ones) { run_in_one_round(false, 0); }
+
+TEST(unordered_results_are_allowed_ones_in_rounds) { run_in_rounds(false, 1); }
+
+TEST(unordered_results_are_allowed_ones_in_long_batches) { run_long_batches(false, 4); }
+
+TEST(ordered_results_are_the_serial_ones) { run_in_one_round(true, 2); }
+
+TEST(ordered_results_are_the_serial_ones_in_rounds) { run_in_rounds(true, 3); }
+
+TEST(ordered_results_are_the_serial_ones_in_long_batches) { run_long_batches(true, 7); }

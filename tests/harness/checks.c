@@ -99,7 +99,7 @@ bool check_status(const char *file, int line, const char *text, roost_status act
 }
 
 bool check_agreed(const char *file, int line, const char *text, roost_status actual,
-                  roost_status expected, int culprit) {
+                  roost_status expected, int rank_at_fault) {
   const char *mine = roost_last_error();
   char first[TEXT_SIZE];
   snprintf(first, sizeof first, "%s", mine);
@@ -109,7 +109,7 @@ bool check_agreed(const char *file, int line, const char *text, roost_status act
     return fail_at(file, line, "%s says '%s' here, but '%s' on rank 0", text, mine, first);
   }
   char start[32] = "rank ";
-  if (culprit != ANY_RANK) snprintf(start, sizeof start, "rank %d: ", culprit);
+  if (rank_at_fault != ANY_RANK) snprintf(start, sizeof start, "rank %d: ", rank_at_fault);
   return strncmp(mine, start, strlen(start)) == 0 ||
          fail_at(file, line, "%s says '%s', which should start with '%s'", text, mine, start);
 }

@@ -46,8 +46,8 @@ void *zeroed(int64_t count, size_t size);
 #define CHECK_STATUS(call, expected) check_status(__FILE__, __LINE__, #call, call, expected)
 #define CHECK_OK(call) CHECK_STATUS(call, ROOST_OK)
 /* Collective: every rank got this error and the same message, which names the rank at fault. */
-#define CHECK_AGREED(call, expected, culprit) \
-  check_agreed(__FILE__, __LINE__, #call, call, expected, culprit)
+#define CHECK_AGREED(call, expected, rank_at_fault) \
+  check_agreed(__FILE__, __LINE__, #call, call, expected, rank_at_fault)
 enum { ANY_RANK = -1 };
 
 __attribute__((format(printf, 3, 4))) bool fail_at(const char *file, int line, const char *format,
@@ -57,7 +57,7 @@ bool check_at_most(const char *file, int line, const char *text, int64_t actual,
 bool check_status(const char *file, int line, const char *text, roost_status actual,
                   roost_status expected);
 bool check_agreed(const char *file, int line, const char *text, roost_status actual,
-                  roost_status expected, int culprit);
+                  roost_status expected, int rank_at_fault);
 
 /* Says where a loop has got to. Printed with any failure from here on. */
 __attribute__((format(printf, 1, 2))) void describe(const char *format, ...);
@@ -83,6 +83,10 @@ extern test_rig rig;
 
 int64_t by_scale(int64_t full, int64_t brief, int64_t tiny);
 
+/* The rank that misbehaves, where a case needs one. */
+static inline int culprit(void) { return rig.ranks - 1; }
+static inline bool is_culprit(void) { return rig.rank == culprit(); }
+
 enum { TIGHT_SCRATCH = 64 * 1024 };
 /* Collective. Cases share these two, since NCCL takes a second to start. The first has the default
    options; the second has TIGHT_SCRATCH and the allocator tight_allocator. */
@@ -100,6 +104,12 @@ int64_t size_of(roost_table *table);
 int64_t sum_over_ranks(int64_t mine);
 /* Where a rank's even share of a total starts; it ends where that of the next rank starts. */
 int64_t share_start(int64_t total, int rank);
+/* This rank's. */
+int64_t share_length(int64_t total);
+
+/* Each way that the library lays out an entry. Values are unsigned integers. Calls describe. */
+enum { WIDTHS = 6 };
+roost_table_options width_options(int width);
 
 /* ---- Numbers ---- */
 

@@ -26,6 +26,21 @@ void *key_range(int size, int64_t first, int64_t n) {
   return keys;
 }
 
+void *keys_owned_by(roost_table *table, int owner, int64_t n) {
+  const int size = options_of(table).key_size;
+  const int64_t tried = 2 * (n + 100) * rig.ranks;
+  void *keys = key_range(size, 0, tried);
+  int32_t *owners = case_memory(tried, sizeof *owners);
+  CHECK_OK(run_owner(table, tried, keys, owners));
+  int64_t kept = 0;
+  for (int64_t i = 0; i < tried && kept < n; i++) {
+    if (owners[i] == owner)
+      memmove(element(keys, kept++, size), element(keys, i, size), (size_t)size);
+  }
+  CHECK_EQUAL(kept, n);
+  return keys;
+}
+
 static double make_real(roost_type type, uint64_t flavour, uint64_t *random) {
   static const double awkward[] = {NAN, -NAN, 0.0, -0.0, INFINITY, -INFINITY, 1.5, -1.5};
   const double sign = random_below(random, 2) ? 1 : -1;

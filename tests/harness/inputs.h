@@ -9,6 +9,8 @@
 void make_key(void *key, int size, uint64_t number);
 /* The keys of the numbers from first on, in case memory. */
 void *key_range(int size, int64_t first, int64_t n);
+/* The first n keys that one rank owns, in case memory. */
+void *keys_owned_by(roost_table *table, int owner, int64_t n);
 
 /* Leans towards the numbers that are hard to fold: extremes, NaN, zeros and subnormals. Values of
    one flavour are of one kind, so that one NaN or large term does not hide all else in a key. */

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "inputs.h"
 #include "values.h"
 
 enum { NOT_ASKED = 0xff };
@@ -276,14 +277,18 @@ static void check_answers(const mirror *m, const joint_batch *all, batch b) {
   }
 }
 
-roost_status mirror_batch(mirror *m, batch b) {
-  const roost_status status = run_batch(m->table, b);
-  if (status != ROOST_OK && status != ROOST_ERR_MEMORY) return status;
+void mirror_follow(mirror *m, batch b, roost_status status) {
+  if (status != ROOST_OK && status != ROOST_ERR_MEMORY) return;
   joint_batch all = join_batches(&m->model, b);
   replay(m, &all, status == ROOST_ERR_MEMORY);
   if (b.call != FIND) check_write(m, &all);
   if (gives_answers(b.call) && b.answers && m->model.value_size) check_answers(m, &all, b);
   release_joint_batch(&all);
+}
+
+roost_status mirror_batch(mirror *m, batch b) {
+  const roost_status status = run_batch(m->table, b);
+  mirror_follow(m, b, status);
   return status;
 }
 
@@ -294,4 +299,10 @@ void mirror_call(mirror *m, batch_call call, int64_t n, const void *keys, const 
   CHECK_OK(mirror_batch(m, b));
   free(b.answers);
   free(b.outcome);
+}
+
+void mirror_range(mirror *m, batch_call call, int64_t first, int64_t count) {
+  const int64_t n = share_length(count);
+  const void *keys = key_range(m->options.key_size, first + share_start(count, rig.rank), n);
+  mirror_call(m, call, n, keys, random_values(m->options, n));
 }

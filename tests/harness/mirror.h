@@ -18,8 +18,13 @@ void mirror_destroy(mirror *m);
 /* Checks the outputs, and after a write the whole table. The status is left to the caller; for
    ROOST_ERR_MEMORY to be followed, every rank must ask for the outcome. */
 roost_status mirror_batch(mirror *m, batch b);
-/* The same for a call that must succeed, with every output asked for. */
+/* The checks alone, for a batch that run_batch has just run on the table. */
+void mirror_follow(mirror *m, batch b, roost_status status);
+/* mirror_batch for a call that must succeed, with every output asked for. */
 void mirror_call(mirror *m, batch_call call, int64_t n, const void *keys, const void *values);
+/* The same for the keys of the numbers from first on, shared out among the ranks, with random
+ * values. */
+void mirror_range(mirror *m, batch_call call, int64_t first, int64_t count);
 /* The ranks' exports hold the model's entries, each once and at its owner. */
 void mirror_check_entries(mirror *m);
 

@@ -141,3 +141,16 @@ int64_t sum_over_ranks(int64_t mine) {
 }
 
 int64_t share_start(int64_t total, int rank) { return total * rank / rig.ranks; }
+
+int64_t share_length(int64_t total) {
+  return share_start(total, rig.rank + 1) - share_start(total, rig.rank);
+}
+
+roost_table_options width_options(int width) {
+  static const int sizes[WIDTHS][2] = {{8, 8}, {4, 4}, {8, 0}, {4, 8}, {8, 4}, {4, 0}};
+  static const roost_type types[] = {ROOST_BYTES, ROOST_U32, ROOST_U64};
+  const int key_size = sizes[width][0];
+  const int value_size = sizes[width][1];
+  describe("%d+%d bytes", key_size, value_size);
+  return table_options(key_size, value_size, types[value_size / 4]);
+}
