@@ -16,3 +16,15 @@ foreach(transport nccl mpi-device mpi-host)
                    RANKS ${ranks} LABELS library COMMAND $<TARGET_FILE:roost_tests>)
   endforeach()
 endforeach()
+
+# A hash that is even over 2 or 4 owners may still be uneven over 6 or 8.
+foreach(ranks 6 8)
+  roost_add_test(NAME library.host.${ranks}.skew BACKEND host RANKS ${ranks} LABELS library
+                 COMMAND $<TARGET_FILE:roost_tests> skew --exclude skew.all_ranks_count_one_key)
+endforeach()
+
+if(BUILD_SHARED_LIBS)
+  roost_add_test(NAME install BACKEND host LABELS install
+                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
+                         ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR} ${MPI_C_COMPILER})
+endif()

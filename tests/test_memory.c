@@ -115,7 +115,7 @@ static bool fail_a_write(roost_context *context, counting_allocator *allocator, 
                          int64_t granted) {
   enum { EARLIER_KEYS = 500 };
   roost_table_options options = width_options(0);
-  options.ordered = call % 2;
+  options.ordered = call == ASSIGN || call == ACCUMULATE;
   options.max_load = 0.5;
   describe("%s, after %" PRId64 " allocations", call_name(call), granted);
   mirror m = mirror_create(context, options);
