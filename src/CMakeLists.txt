@@ -1,0 +1,38 @@
+# libroost. roost_internal is the same code with its private headers and symbols, for the tests.
+
+add_library(roost_internal OBJECT
+  agree.c apply.c calls.c choice.c context.c groups.c local.c ordered.c rebuild.c route.c
+  scratch.c shard.c status.c table.c
+  host/backend.c host/pages.c
+  transport/mpi.c)
+target_include_directories(roost_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_compile_definitions(roost_internal PRIVATE ROOST_VERSION="${PROJECT_VERSION}")
+set(dependencies m)
+
+if(ROOST_CUDA)
+  set(kernels ${PROJECT_SOURCE_DIR}/kernels)
+  target_sources(roost_internal PRIVATE
+    cuda/backend.c cuda/device.c cuda/lookup.c cuda/update.c
+    ${kernels}/direct.cu ${kernels}/export.cu ${kernels}/lookup.cu ${kernels}/merge.cu
+    ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu ${kernels}/steps.cu)
+  target_include_directories(roost_internal PRIVATE ${kernels})
+  list(APPEND dependencies CUDA::cudart_static)
+endif()
+if(ROOST_NCCL)
+  target_sources(roost_internal PRIVATE transport/nccl.c)
+  target_include_directories(roost_internal SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  list(APPEND dependencies ${NCCL_LIBRARY})
+endif()
+target_link_libraries(roost_internal PUBLIC MPI::MPI_C ${dependencies})
+
+add_library(roost $<TARGET_OBJECTS:roost_internal>)
+add_library(roost::roost ALIAS roost)
+target_include_directories(roost PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(roost PUBLIC MPI::MPI_C PRIVATE ${dependencies})
+set_target_properties(roost PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS roost)
+install(FILES ${PROJECT_SOURCE_DIR}/include/roost.h TYPE INCLUDE)

@@ -1,0 +1,152 @@
+/* The seam between the logic in src/ and the processor that runs it: the host, or a GPU.
+ *
+ * Work is queued in order. An operation that returns nothing cannot fail for lack of memory; if the
+ * processor fails, the next wait or collect says so. */
+#ifndef ROOST_BACKEND_H
+#define ROOST_BACKEND_H
+
+#include "core/steps.h"
+#include "scratch.h"
+
+/* Sorts the numbers 0 to n - 1 by their labels, stably. */
+typedef struct {
+  int64_t n;
+  int label_bits;
+  uint32_t *labels[2]; /* [0] holds the input. Afterwards [0] of each pair holds the result. */
+  uint32_t *order[2];
+  void *workspace; /* of workspace_size(n) bytes */
+} label_sort;
+
+/* Copies n rows of size bytes. A null list of rows means 0, 1, 2 and so on. */
+typedef struct {
+  int64_t n;
+  int size;
+  void *to;
+  const uint32_t *to_rows;
+  const void *from;
+  const uint32_t *from_rows;
+} row_copy;
+
+/* A write in progress. It takes passes until none of its inputs waits. */
+typedef struct {
+  operation op;
+  batch inputs;
+  int64_t entries; /* in the shard before this pass */
+  int64_t room;    /* new keys that this pass may add */
+  int passes;      /* made so far */
+} update_job;
+
+typedef struct {
+  roost_backend id;
+  bool keeps_order; /* it applies a batch's inputs one after another */
+
+  /* A back end is entered when it is made, and left when it is destroyed. */
+  void (*destroy)(backend *self);
+  /* Bracket each public call. enter refuses a stream that cannot be used. */
+  roost_status (*enter)(backend *self);
+  void (*leave)(backend *self);
+
+  /* The default allocator. */
+  void *(*allocate)(backend *self, size_t bytes);
+  void (*release)(backend *self, void *memory);
+  /* Whether the processor can work on a caller's array, with rows of this size, where it is. */
+  bool (*reaches)(backend *self, const void *array, int row_size);
+  /* These two take any kind of memory. */
+  void (*copy)(backend *self, void *to, const void *from, size_t bytes);
+  void (*fill)(backend *self, void *to, int byte, size_t bytes);
+  roost_status (*wait)(backend *self);
+  /* Waits, then takes the counts and zeroes them. */
+  roost_status (*collect)(backend *self, tally *counts);
+
+  void (*run)(backend *self, step_id step, const void *arguments, int64_t n);
+  void (*copy_rows)(backend *self, const row_copy *rows);
+  size_t (*workspace_size)(backend *self, int64_t n);
+  void (*sort)(backend *self, label_sort *sort);
+  /* Replaces each number with the sum of those before it. */
+  void (*prefix_sum)(backend *self, uint32_t *numbers, int64_t n, void *workspace);
+
+  void (*lookup)(backend *self, const layout *table, const operation *op, batch queries);
+  /* May shorten the job, and claim SCRATCH_SHARD for it. */
+  roost_status (*plan_update)(backend *self, const layout *table, update_job *job);
+  /* One pass. It applies each input whole or leaves it waiting, and gives the latter the outcome
+     ROOST_SKIPPED no later than the first pass that runs out of room. */
+  roost_status (*update)(backend *self, const layout *table, const update_job *job, tally *counts);
+  /* Fills one segment of `to` with its share of the entries in the pages of `from`. The homeless
+     are counted, and listed in the overflow area as far as they fit, but not linked. */
+  void (*rebuild)(backend *self, const layout *from, const layout *to, int segment_index);
+  void (*export_slots)(backend *self, const export_arguments *range);
+} backend_ops;
+
+struct backend {
+  const backend_ops *ops;
+  char device[128];
+  void *stream;
+  tally *counts; /* in the processor's memory; zero between passes */
+  scratch scratch;
+  /* The caller's allocator, if any. */
+  void *(*allocate)(size_t bytes, void *stream, void *user);
+  void (*release)(void *memory, size_t bytes, void *stream, void *user);
+  void *user;
+};
+
+/* Above this size, an allocation that fails is worth another try with a smaller plan. */
+enum { LARGE_ALLOCATION = 64 << 20 };
+
+static inline void *backend_allocate(backend *self, size_t bytes) {
+  if (self->allocate) return self->allocate(bytes, self->stream, self->user);
+  return self->ops->allocate(self, bytes);
+}
+
+static inline void backend_release(backend *self, void *memory, size_t bytes) {
+  if (!memory) return;
+  if (self->release) {
+    /* The caller's allocator need not know about streams, so nothing may be using the memory. */
+    self->ops->wait(self);
+    self->release(memory, bytes, self->stream, self->user);
+  } else {
+    self->ops->release(self, memory);
+  }
+}
+
+static inline void backend_run(backend *self, step_id step, const void *arguments, int64_t n) {
+  if (n > 0) self->ops->run(self, step, arguments, n);
+}
+
+static inline void gather_rows(backend *self, void *to, const void *from, const uint32_t *rows,
+                               int64_t n, int size) {
+  if (n > 0 && size > 0) self->ops->copy_rows(self, &(row_copy){n, size, to, NULL, from, rows});
+}
+
+static inline void scatter_rows(backend *self, void *to, const uint32_t *rows, const void *from,
+                                int64_t n, int size) {
+  if (n > 0 && size > 0) self->ops->copy_rows(self, &(row_copy){n, size, to, rows, from, NULL});
+}
+
+static inline void mark_skipped(backend *self, uint8_t *outcome, int64_t first, int64_t end) {
+  if (outcome && first < end) {
+    self->ops->fill(self, outcome + first, ROOST_SKIPPED, (size_t)(end - first));
+  }
+}
+
+/* Lays out a sort of up to n labels. */
+static inline label_sort carve_sort(backend *self, carver *block, int64_t n) {
+  label_sort sort = {0};
+  for (int i = 0; i < 2; i++) {
+    sort.labels[i] = (uint32_t *)carve(block, n, sizeof(uint32_t));
+    sort.order[i] = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  }
+  sort.workspace = carve(block, (int64_t)self->ops->workspace_size(self, n), 1);
+  return sort;
+}
+
+/* Sorts n labels that lie below label_end. */
+static inline void sort_labels(backend *self, label_sort *sort, int64_t n, int64_t label_end) {
+  sort->n = n;
+  sort->label_bits = 1;
+  while ((int64_t)1 << sort->label_bits < label_end) sort->label_bits++;
+  self->ops->sort(self, sort);
+}
+
+roost_status host_backend_create(backend **created);
+
+#endif

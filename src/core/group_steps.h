@@ -1,0 +1,112 @@
+/* The steps that group a batch's equal keys, and that work on such groups. */
+#ifndef ROOST_CORE_GROUP_STEPS_H
+#define ROOST_CORE_GROUP_STEPS_H
+
+#include "operation.h"
+
+#define ROOST_GROUP_STEPS(X)   \
+  X(meet_equal_keys, grouping) \
+  X(mark_leader, grouping)     \
+  X(join_group, grouping)      \
+  X(mark_run, grouping)        \
+  X(fold_run, group_update)    \
+  X(spread_outcome, group_update)
+
+/* A group is the inputs with one key, and its leader is the first of them. Groups are numbered in
+   the order of their leaders. */
+typedef struct {
+  const char *keys;
+  int key_size;
+  uint32_t n;
+  uint64_t seed;
+  uint32_t *cells;   /* 2 n, all ones at first: the leader of the key that hashed there */
+  uint32_t *numbers; /* n + 1: how many leaders come before each input */
+  uint32_t *group;   /* of each input; before that its cell, and then its leader */
+  uint32_t *leaders; /* of each group */
+  uint32_t count;    /* of groups */
+  /* Once sorted, group g is members[starts[g]] up to members[starts[g + 1]], in input order. */
+  const uint32_t *sorted_groups, *members;
+  uint32_t *starts;
+} grouping;
+
+ROOST_INLINE bool same_bytes(const char *a, const char *b, int size) {
+  bool same = true;
+  for (int i = 0; i < size; i += 4) same &= load_word(a + i, 4) == load_word(b + i, 4);
+  return same;
+}
+
+ROOST_INLINE void meet_equal_keys(const grouping *g, int64_t i) {
+  const char *key = g->keys + i * g->key_size;
+  uint32_t cell = scale((uint32_t)hash_bytes(key, g->key_size, g->seed), 2 * g->n);
+  for (;; cell = next_cell(cell, 2 * g->n)) {
+    int64_t other = g->cells[cell];
+    if (other == UINT32_MAX) other = (int64_t)atomic_swap_if(g->cells + cell, 4, UINT32_MAX, i);
+    if (other == UINT32_MAX) break;
+    if (!same_bytes(key, g->keys + other * g->key_size, g->key_size)) continue;
+    if (i < other) atomic_lower(g->cells + cell, (uint32_t)i);
+    break;
+  }
+  g->group[i] = cell;
+}
+
+/* Leaves flags in numbers, for a prefix sum. */
+ROOST_INLINE void mark_leader(const grouping *g, int64_t i) {
+  g->group[i] = g->cells[g->group[i]];
+  g->numbers[i] = g->group[i] == i;
+  if (i == 0) g->numbers[g->n] = 0;
+}
+
+ROOST_INLINE void join_group(const grouping *g, int64_t i) {
+  uint32_t leader = g->group[i];
+  g->group[i] = g->numbers[leader];
+  if (leader == i) g->leaders[g->group[i]] = leader;
+}
+
+ROOST_INLINE void mark_run(const grouping *g, int64_t i) {
+  if (i == 0 || g->sorted_groups[i] != g->sorted_groups[i - 1]) {
+    g->starts[g->sorted_groups[i]] = (uint32_t)i;
+  }
+  if (i == 0) g->starts[g->count] = g->n;
+}
+
+/* A batch, and the batch of one input a group that stands in for it. */
+typedef struct {
+  grouping groups;
+  operation op;
+  int value_size;
+  batch inputs;
+  char *group_values;
+  uint8_t *group_outcome;
+} group_update;
+
+/* Gives one element of a group's value what a loop over its members would. For ACCUMULATE,
+   group_values and group_outcome hold the result of a lookup. */
+ROOST_INLINE void fold_run(const group_update *u, int64_t i) {
+  int size = element_size(u->op.type);
+  int64_t group = i / (u->value_size / size);
+  int64_t offset = i * size - group * u->value_size;
+  uint32_t end = u->groups.starts[group + 1];
+  bool folds = u->op.action == ACCUMULATE;
+  bool present = folds && u->group_outcome[group] == ROOST_PRESENT;
+  uint64_t value = present ? load_word(u->group_values + i * size, size) : 0;
+  for (uint32_t at = folds ? u->groups.starts[group] : end - 1; at < end; at++, present = true) {
+    int64_t member = u->groups.members[at];
+    uint64_t offered = u->inputs.values
+                           ? load_word(u->inputs.values + member * u->value_size + offset, size)
+                           : ones_of(u->op.type) >> (64 - 8 * size);
+    value = present ? fold_element(u->op.fold, u->op.type, value, offered) : offered;
+  }
+  store_word(u->group_values + i * size, size, value);
+}
+
+/* The members after the leader see the key as the leader left it. */
+ROOST_INLINE void spread_outcome(const group_update *u, int64_t i) {
+  uint32_t group = u->groups.group[i];
+  uint8_t outcome = u->group_outcome[group];
+  if (outcome != ROOST_SKIPPED && u->groups.leaders[group] != i) {
+    outcome = u->op.action == ERASE ? ROOST_ABSENT : ROOST_PRESENT;
+  }
+  u->inputs.outcome[i] = outcome;
+}
+
+#endif

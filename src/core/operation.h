@@ -1,0 +1,110 @@
+/* What a batch call asks for, and what it does to a key that is already stored. */
+#ifndef ROOST_CORE_OPERATION_H
+#define ROOST_CORE_OPERATION_H
+
+#include "fold.h"
+#include "layout.h"
+
+typedef enum { FIND, INSERT, ASSIGN, ACCUMULATE, FIND_OR_INSERT, ERASE } action;
+
+typedef struct {
+  action action;
+  roost_op fold; /* for ACCUMULATE */
+  roost_type type;
+  uint64_t missing; /* what FIND answers for an absent key... */
+  bool hits_only;   /* ...unless it is to leave that answer as it is */
+} operation;
+
+typedef struct {
+  int64_t n;
+  const char *keys;
+  const char *values; /* null in ACCUMULATE: all ones */
+  char *answers;      /* optional; the same array as values in FIND_OR_INSERT */
+  uint8_t *outcome;   /* optional */
+} batch;
+
+/* What a pass over a batch or a table counted. */
+typedef struct {
+  int64_t added;    /* new keys stored */
+  int64_t erased;   /* keys removed... */
+  int64_t unlinked; /* ...and how many of them from the overflow area */
+  int64_t homeless; /* entries listed in the overflow area */
+  int64_t waiting;  /* inputs left for another pass */
+  int64_t wanted;   /* new keys met, whether or not they were stored */
+  int64_t count;    /* for passes that count one thing of their own */
+} tally;
+
+ROOST_INLINE bool adds_keys(action what) { return what != FIND && what != ERASE; }
+
+ROOST_INLINE batch batch_part(batch whole, int key_size, int value_size, int64_t first, int64_t n) {
+  batch part = {n, whole.keys + first * key_size,
+                whole.values ? whole.values + first * value_size : NULL,
+                whole.answers ? whole.answers + first * value_size : NULL,
+                whole.outcome ? whole.outcome + first : NULL};
+  return part;
+}
+
+ROOST_INLINE uint64_t input_hash(slot_shape shape, const layout *table, const char *keys,
+                                 int64_t i) {
+  int size = shape.word == 4 ? 4 : table->key_size;
+  return hash_of_key(load_word(keys + i * size, size), shape.word, table->seed);
+}
+
+ROOST_INLINE uint64_t input_value(slot_shape shape, const layout *table, const operation *op,
+                                  const char *values, int64_t i) {
+  if (shape.size == shape.word) return 0;
+  int size = shape.word == 4 ? 4 : table->value_size;
+  if (values) return load_word(values + i * size, size);
+  return size == 4 ? (uint32_t)ones_of(op->type) : ones_of(op->type);
+}
+
+/* Writes a stored entry, tagged with its hash, as row i of the caller's arrays. */
+ROOST_INLINE void output_entry(slot_shape shape, const layout *table, entry stored, char *keys,
+                               char *values, int64_t i) {
+  uint64_t key = key_of_hash(stored.tag, shape.word, table->seed);
+  if (keys) store_word(keys + i * table->key_size, table->key_size, key);
+  if (values) store_word(values + i * table->value_size, table->value_size, stored.value);
+}
+
+ROOST_INLINE void update_value(slot_shape shape, const layout *table, const operation *op,
+                               char *slot, uint64_t value) {
+  if (shape.size == shape.word) return;
+  char *stored = slot + shape.word;
+  if (op->action == ASSIGN) store_word(stored, shape.word, value);
+  if (op->action != ACCUMULATE) return;
+  int size = shape.word == 4 ? 4 : element_size(op->type);
+  atomic_fold(op->fold, op->type, stored, size == 4 ? (uint32_t)value : value);
+  if (shape.word == 8 && size < table->value_size) {
+    atomic_fold(op->fold, op->type, stored + 4, value >> 32);
+  }
+}
+
+/* Applies an input to its key, if that is in the page. True if the input found it present. */
+ROOST_INLINE bool page_update(slot_shape shape, const layout *table, const operation *op,
+                              char *page, entry input) {
+  page_hit hit = page_find(shape, page, input.tag);
+  if (!hit.slot) return false;
+  if (op->action == ERASE) return page_erase(shape, hit, input.tag);
+  update_value(shape, table, op, hit.slot, input.value);
+  return true;
+}
+
+/* The same for a whole shard, and an input that is tagged with its hash. */
+ROOST_INLINE bool layout_update(slot_shape shape, const layout *table, const operation *op,
+                                entry input, int64_t *unlinked) {
+  page_ref page = page_of(shape, table, input.tag);
+  entry tagged = {input.tag ^ page.flip, input.value};
+  if (page_update(shape, table, op, page.slots, tagged)) return true;
+  int64_t cell = overflow_find(shape, &table->overflow, input.tag);
+  if (cell < 0) return false;
+  if (op->action != ERASE) {
+    update_value(shape, table, op, overflow_slot(shape, &table->overflow, (uint32_t)cell),
+                 input.value);
+    return true;
+  }
+  if (atomic_swap(table->overflow.cells + cell, 4, CELL_ERASED) == CELL_ERASED) return false;
+  atomic_count(unlinked, 1);
+  return true;
+}
+
+#endif

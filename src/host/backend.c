@@ -1,0 +1,166 @@
+/* The host back end: memory, steps and sorting. All work is done by the time a function returns. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "host.h"
+#include "status.h"
+
+enum {
+  DEFAULT_SCRATCH_LIMIT = 64 << 20, /* nodes run many ranks, and longer pieces gain nothing */
+  HUGE_PAGE = 2 << 20,
+  DIGIT_BITS = 11
+};
+
+static void destroy(backend *self) { free(self); }
+
+static roost_status always_ready(backend *self) {
+  (void)self;
+  return ROOST_OK;
+}
+
+static void leave(backend *self) { (void)self; }
+
+static void *allocate(backend *self, size_t bytes) {
+  (void)self;
+  void *memory = NULL;
+  if (posix_memalign(&memory, bytes < HUGE_PAGE ? 256 : HUGE_PAGE, bytes) != 0) return NULL;
+#ifdef MADV_HUGEPAGE
+  /* Random reads of a large table otherwise miss the TLB as well as the cache. */
+  if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
+static void release(backend *self, void *memory) {
+  (void)self;
+  free(memory);
+}
+
+static bool reaches(backend *self, const void *array, int row_size) {
+  (void)self, (void)array, (void)row_size;
+  return true;
+}
+
+static void copy(backend *self, void *to, const void *from, size_t bytes) {
+  (void)self;
+  memcpy(to, from, bytes);
+}
+
+static void fill(backend *self, void *to, int byte, size_t bytes) {
+  (void)self;
+  memset(to, byte, bytes);
+}
+
+static roost_status collect(backend *self, tally *counts) {
+  *counts = *self->counts;
+  *self->counts = (tally){0};
+  return ROOST_OK;
+}
+
+/* The copy tells the compiler that a step's stores cannot change its arguments. */
+#define DEFINE_LOOP(step, arguments)                      \
+  static void step##_loop(const void *given, int64_t n) { \
+    const arguments fixed = *(const arguments *)given;    \
+    for (int64_t i = 0; i < n; i++) step(&fixed, i);      \
+  }
+ROOST_STEPS(DEFINE_LOOP)
+
+static void run(backend *self, step_id step, const void *arguments, int64_t n) {
+  (void)self;
+#define NAME_LOOP(step, arguments) step##_loop,
+  static void (*const loops[])(const void *, int64_t) = {ROOST_STEPS(NAME_LOOP)};
+  loops[step](arguments, n);
+}
+
+ROOST_INLINE void copy_rows_of(row_copy rows, size_t size) {
+  for (size_t i = 0; i < (size_t)rows.n; i++) {
+    memcpy((char *)rows.to + (rows.to_rows ? rows.to_rows[i] : i) * size,
+           (const char *)rows.from + (rows.from_rows ? rows.from_rows[i] : i) * size, size);
+  }
+}
+
+static void copy_rows(backend *self, const row_copy *rows) {
+  (void)self;
+  switch (rows->size) {
+    case 1:
+      copy_rows_of(*rows, 1);
+      break;
+    case 4:
+      copy_rows_of(*rows, 4);
+      break;
+    case 8:
+      copy_rows_of(*rows, 8);
+      break;
+    default:
+      copy_rows_of(*rows, (size_t)rows->size);
+  }
+}
+
+static size_t workspace_size(backend *self, int64_t n) {
+  (void)self, (void)n;
+  return 0;
+}
+
+static void prefix_sum(backend *self, uint32_t *numbers, int64_t n, void *workspace) {
+  (void)self, (void)workspace;
+  uint32_t sum = 0;
+  for (int64_t i = 0; i < n; i++) {
+    uint32_t number = numbers[i];
+    numbers[i] = sum;
+    sum += number;
+  }
+}
+
+static void sort(backend *self, label_sort *s) {
+  for (int shift = 0; shift < s->label_bits; shift += DIGIT_BITS) {
+    uint32_t digits = 1U << least(DIGIT_BITS, s->label_bits - shift);
+    uint32_t starts[1 << DIGIT_BITS] = {0};
+    label_sort from = *s;
+    for (int64_t i = 0; i < from.n; i++) starts[(from.labels[0][i] >> shift) & (digits - 1)]++;
+    prefix_sum(self, starts, digits, NULL);
+    for (int64_t i = 0; i < from.n; i++) {
+      uint32_t at = starts[(from.labels[0][i] >> shift) & (digits - 1)]++;
+      from.labels[1][at] = from.labels[0][i];
+      from.order[1][at] = shift == 0 ? (uint32_t)i : from.order[0][i];
+    }
+    for (int i = 0; i < 2; i++) {
+      s->labels[i] = from.labels[1 - i];
+      s->order[i] = from.order[1 - i];
+    }
+  }
+}
+
+static const backend_ops host_ops = {.id = ROOST_BACKEND_HOST,
+                                     .keeps_order = true,
+                                     .destroy = destroy,
+                                     .enter = always_ready,
+                                     .leave = leave,
+                                     .allocate = allocate,
+                                     .release = release,
+                                     .reaches = reaches,
+                                     .copy = copy,
+                                     .fill = fill,
+                                     .wait = always_ready,
+                                     .collect = collect,
+                                     .run = run,
+                                     .copy_rows = copy_rows,
+                                     .workspace_size = workspace_size,
+                                     .sort = sort,
+                                     .prefix_sum = prefix_sum,
+                                     .lookup = host_lookup,
+                                     .plan_update = host_plan_update,
+                                     .update = host_update,
+                                     .rebuild = host_rebuild,
+                                     .export_slots = host_export_slots};
+
+roost_status host_backend_create(backend **created) {
+  host_backend *host = calloc(1, sizeof *host);
+  if (!host) return fail(ROOST_ERR_MEMORY, "out of host memory");
+  host->base = (backend){.ops = &host_ops,
+                         .device = "CPU",
+                         .counts = &host->counts,
+                         .scratch = {.limit = DEFAULT_SCRATCH_LIMIT}};
+  *created = &host->base;
+  return ROOST_OK;
+}

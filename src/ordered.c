@@ -1,0 +1,68 @@
+/* Ordered writes on a back end that applies a batch in any order. Each group of equal keys becomes
+ * one input that has the effect of them all, and the order of distinct keys does not matter. */
+#include "groups.h"
+#include "table.h"
+
+typedef struct {
+  shard *shard;
+  group_plan grouped;
+  char *keys, *values;
+  uint8_t *outcome;
+} ordered_plan;
+
+static void plan_piece(void *plan, carver *block, int64_t n) {
+  ordered_plan *p = plan;
+  p->grouped = carve_groups(p->shard->backend, block, n);
+  p->keys = carve(block, n, p->shard->layout.key_size);
+  p->values = carve(block, n, p->shard->layout.value_size);
+  p->outcome = (uint8_t *)carve(block, n, 1);
+}
+
+static roost_status update_groups(ordered_plan *p, const operation *op, batch inputs) {
+  backend *processor = p->shard->backend;
+  const grouping *groups = &p->grouped.groups;
+  int value_size = p->shard->layout.value_size;
+  batch merged = {groups->count, p->keys, op->action == ERASE ? NULL : p->values, NULL, p->outcome};
+  gather_rows(processor, p->keys, inputs.keys, groups->leaders, merged.n, groups->key_size);
+
+  operation plain = *op;
+  bool every_member_counts = value_size > 0 && (op->action == ASSIGN || op->action == ACCUMULATE);
+  if (every_member_counts) sort_members(processor, &p->grouped);
+  group_update update = {*groups, *op, value_size, inputs, p->values, p->outcome};
+  if (op->action == ACCUMULATE) {
+    shard_lookup(p->shard, op, (batch){merged.n, p->keys, NULL, p->values, p->outcome});
+    plain.action = ASSIGN;
+  }
+  if (every_member_counts) {
+    backend_run(processor, fold_run_step, &update, merged.n * value_size / element_size(op->type));
+  } else if (op->action == INSERT) {
+    gather_rows(processor, p->values, inputs.values, groups->leaders, merged.n, value_size);
+  }
+
+  if (!inputs.outcome) merged.outcome = NULL;
+  roost_status status = shard_update(p->shard, &plain, merged);
+  if (inputs.outcome) backend_run(processor, spread_outcome_step, &update, inputs.n);
+  return status;
+}
+
+roost_status ordered_update(shard *s, const operation *op, batch inputs) {
+  backend *processor = s->backend;
+  const layout *table = &s->layout;
+  ordered_plan plan = {.shard = s};
+  int64_t piece = inputs.n;
+  int64_t done = 0;
+  roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_piece, &plan, &piece);
+  for (; done < inputs.n && status == ROOST_OK; done += piece) {
+    batch part =
+        batch_part(inputs, table->key_size, table->value_size, done, least(piece, inputs.n - done));
+    status = find_groups(processor, &plan.grouped, part.keys, table->key_size, part.n, table->seed);
+    if (status != ROOST_OK) break;
+    /* A floating-point sum goes the long way even so, for the sake of the NaN that it may make. */
+    bool as_it_is =
+        plan.grouped.groups.count == part.n && !(op->action == ACCUMULATE && is_real(op->type));
+    status = as_it_is ? shard_update(s, op, part) : update_groups(&plan, op, part);
+  }
+  scratch_unclaim(processor, SCRATCH_GROUPS);
+  mark_skipped(processor, inputs.outcome, done, inputs.n);
+  return status;
+}

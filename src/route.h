@@ -1,0 +1,15 @@
+/* The way of a batch to its owners, and of their answers back. */
+#ifndef ROOST_ROUTE_H
+#define ROOST_ROUTE_H
+
+#include "table.h"
+
+roost_status route_open(roost_context *context);
+void route_close(roost_context *context);
+
+/* What a rank brings to the call's first agreement. */
+totals route_totals(batch inputs);
+/* Runs a call that the ranks have agreed on, with the combined totals. The status is agreed. */
+roost_status route_batch(roost_table *t, const operation *op, batch inputs, totals all);
+
+#endif

@@ -1,0 +1,49 @@
+/* A context's working memory: a block for each layer of a call, kept between calls, and together
+ * never above the limit. A layer's work goes in pieces that fit its block. */
+#ifndef ROOST_SCRATCH_H
+#define ROOST_SCRATCH_H
+
+#include <stdbool.h>
+
+#include "roost.h"
+
+typedef struct backend backend;
+
+/* From the outside in. A layer leaves half of what is free to those inside it. */
+typedef enum { SCRATCH_ROUTE, SCRATCH_GROUPS, SCRATCH_SHARD, SCRATCH_LAYERS } scratch_layer;
+
+typedef struct {
+  int64_t limit;
+  struct {
+    char *base;
+    int64_t bytes;
+    bool claimed;
+  } blocks[SCRATCH_LAYERS];
+} scratch;
+
+/* Cuts arrays from a block. With a null base it only adds up their sizes. */
+typedef struct {
+  char *base;
+  int64_t used;
+} carver;
+
+static inline char *carve(carver *block, int64_t n, int64_t size) {
+  char *array = block->base ? block->base + block->used : NULL;
+  block->used += (n * size + 127) / 128 * 128;
+  return array;
+}
+
+/* Carves the arrays for a piece of n items, and keeps them in its plan. */
+typedef void scratch_planner(void *plan, carver *block, int64_t n);
+
+/* Lowers *n until the piece fits, then has the planner carve the layer's block. */
+roost_status scratch_claim(backend *owner, scratch_layer layer, scratch_planner *planner,
+                           void *plan, int64_t *n);
+void scratch_unclaim(backend *owner, scratch_layer layer);
+/* What a claim could get now. */
+int64_t scratch_allowance(const backend *owner, scratch_layer layer);
+/* Frees the blocks that are not claimed. */
+void scratch_trim(backend *owner);
+int64_t scratch_bytes(const backend *owner);
+
+#endif

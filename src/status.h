@@ -1,0 +1,24 @@
+/* This thread's last failure. */
+#ifndef ROOST_STATUS_H
+#define ROOST_STATUS_H
+
+#include "roost.h"
+
+enum { MESSAGE_SIZE = 512 };
+
+/* Records a message and returns the status, so that a failure reads `return fail(...)`. The
+   arguments may include roost_last_error(). */
+roost_status fail(roost_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Puts "rank N: " before the last message, unless it names a rank already. */
+void blame_rank(int rank);
+
+typedef struct {
+  char text[32];
+} short_text;
+
+/* A size for a message, such as "2.1 GiB". */
+short_text bytes_text(double bytes);
+
+#endif

@@ -1,0 +1,41 @@
+/* What a table holds. */
+#ifndef ROOST_TABLE_H
+#define ROOST_TABLE_H
+
+#include "context.h"
+#include "shard.h"
+
+struct roost_table {
+  roost_context *context;
+  int64_t number;              /* the same on every rank, from 1 */
+  roost_table_options options; /* with the defaults filled in */
+  char label[ROOST_LABEL_SIZE];
+  int64_t next_id; /* saved with the table */
+  int64_t changes; /* calls that may have moved an entry */
+  int64_t bytes_sent;
+  budget budget;
+  shard shard;
+  char missing_value[];
+};
+
+/* call_begin for a call on a table, whose other arguments are hashed in `arguments`. */
+static inline roost_status table_call_begin(roost_table *t, const char *name, uint64_t arguments,
+                                            roost_status status, totals *shared) {
+  return call_begin(t->context, (call_identity){name, t->number, arguments, NULL}, status, shared);
+}
+
+static inline roost_status null_table(void) {
+  return fail(ROOST_ERR_ARGUMENT, "the table is null");
+}
+
+/* Refuses a length out of range, and a null array that should have rows. */
+roost_status check_array(const char *name, const void *array, int64_t n);
+/* Checks one table's options on this rank, and fills in the defaults. */
+roost_status read_table_options(const roost_table_options *given, roost_table_options *options);
+
+/* Applies a batch of keys that this rank owns, in arrays within the back end's reach. */
+roost_status apply_here(roost_table *t, const operation *op, batch inputs);
+/* shard_update, with the results of a loop over the inputs. */
+roost_status ordered_update(shard *s, const operation *op, batch inputs);
+
+#endif

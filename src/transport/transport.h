@@ -1,0 +1,47 @@
+/* The seam between the route and the wire. */
+#ifndef ROOST_TRANSPORT_H
+#define ROOST_TRANSPORT_H
+
+#include <stdbool.h>
+
+#include "roost.h"
+
+enum { TAG_BREAKAGE, TAG_RECORDS };
+
+/* MPI counts in int. */
+enum { LONGEST_MESSAGE = 1 << 30 };
+
+/* Both ends list the messages between them in the same order, with the same sizes, never 0. */
+typedef struct {
+  int peer;
+  bool outgoing;
+  char *data; /* in the back end's memory */
+  int64_t bytes;
+} transfer;
+
+typedef struct {
+  roost_transport id;
+  /* Collective. ROOST_ERR_UNAVAILABLE, agreed, if it cannot be had. close follows a failure too. */
+  roost_status (*open)(roost_context *context);
+  /* Local. Makes sure that an exchange of this many bytes in all will not need memory. Optional. */
+  roost_status (*prepare)(roost_context *context, int64_t bytes);
+  /* Follows the back end's queued work, and returns when all messages have arrived or left. */
+  roost_status (*exchange)(roost_context *context, const transfer *messages, int count);
+  /* Collective unless the context is cut off. */
+  void (*close)(roost_context *context);
+} transport_ops;
+
+typedef struct {
+  const transport_ops *ops;
+  void *state;
+  bool ranks_share_gpu;
+  bool abandoned; /* an exchange failed, and MPI may still touch its memory */
+} transport;
+
+/* Keys and values, to and from each rank. */
+enum { MESSAGES_PER_PEER = 4 };
+
+extern const transport_ops nccl_transport, mpi_device_transport, mpi_staged_transport,
+    mpi_host_transport;
+
+#endif
