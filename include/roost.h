@@ -217,6 +217,34 @@ typedef struct {
 /* Local. */
 roost_status roost_table_stats(const roost_table *t, roost_stats *stats);
 
+/* ---- Saved tables ---- */
+
+/* Writes the table to one checksummed file, on a file system that all ranks share. All pass the
+   same path. The file takes that name only once it is whole and synced, so an earlier one survives
+   a failure or a killed job. */
+roost_status roost_save(roost_table *t, const char *path);
+/* Creates a table from a file saved on any number of ranks and either back end. It has the saved
+   label and options, except that capacity, max_load and memory_limit come from limits, whose other
+   fields are ignored; null means the defaults. After a failure *table is null. */
+roost_status roost_load(roost_context *context, const char *path, const roost_table_options *limits,
+                        roost_table **table);
+
+/* What a file holds. Start from ROOST_FILE_INFO_INIT. */
+typedef struct {
+  size_t size;
+  int format_version;
+  int key_size, value_size;
+  roost_type value_type;
+  int multi, ordered;
+  int64_t max_values;
+  int64_t next_id; /* of a table that numbers its keys; otherwise 0 */
+  int64_t entries;
+  char label[ROOST_LABEL_SIZE];
+} roost_file_info;
+/* Local, and needs neither a context nor MPI_Init. Checks the header and the file's length, but
+   does not read the entries. */
+roost_status roost_inspect(const char *path, roost_file_info *info);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }
@@ -232,5 +260,7 @@ roost_status roost_table_stats(const roost_table *t, roost_stats *stats);
   { sizeof(roost_table_options), 0, 0, ROOST_BYTES, 0, 0, NULL, 0, 0, 0, 0 }
 #define ROOST_STATS_INIT \
   { sizeof(roost_stats), 0, 0, 0, 0, 0, 0 }
+#define ROOST_FILE_INFO_INIT \
+  { sizeof(roost_file_info), 0, 0, 0, ROOST_BYTES, 0, 0, 0, 0, 0, "" }
 
 #endif
