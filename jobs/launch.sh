@@ -4,7 +4,7 @@
 #   [ROOST_BACKEND=...] [ROOST_TRANSPORT=...] jobs/launch.sh RANKS PROGRAM [ARGUMENT]...
 #
 # MPIEXEC_EXECUTABLE (mpirun), MPIEXEC_NUMPROC_FLAG (-n) and MPIEXEC_PREFLAGS choose the launcher.
-# Outside a Slurm job all ranks are on this machine, and their traffic stays on it.
+# Without a batch system all ranks are on this machine, and their traffic stays on it.
 set -euo pipefail
 
 if (($# < 2)) || [[ ! $1 =~ ^[1-9][0-9]*$ ]]; then
@@ -26,8 +26,8 @@ if [[ ${ROOST_TRANSPORT:-} == mpi-device ]]; then
   default OMPI_MCA_opal_cuda_support 1
 fi
 
-if [[ -z ${SLURM_JOB_ID:-} ]]; then
-  default OMPI_MCA_rmaps_base_oversubscribe 1                # Open MPI 4
+if [[ -z ${SLURM_JOB_ID:-}${PBS_JOBID:-}${LSB_JOBID:-} && ${launcher##*/} != srun ]]; then
+  default OMPI_MCA_rmaps_base_oversubscribe 1                  # Open MPI 4
   default PRTE_MCA_rmaps_default_mapping_policy :oversubscribe # Open MPI 5
   default OMPI_MCA_hwloc_base_binding_policy none
   default PRTE_MCA_hwloc_default_binding_policy none
