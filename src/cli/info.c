@@ -1,0 +1,63 @@
+/* roost info: what each rank runs on, or what a saved table holds. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "commands.h"
+#include "job.h"
+#include "output.h"
+#include "session.h"
+
+static bool describe_ranks(const roost_context *context, output *out) {
+  char host[MPI_MAX_PROCESSOR_NAME];
+  int host_length = 0;
+  MPI_Get_processor_name(host, &host_length);
+  const char *fallback = roost_context_fallback(context);
+  char text[4096] = "";
+  if (job_rank() == 0)
+    snprintf(text, sizeof text,
+             "version:   %s\nranks:     %d\nback end:  %s\ntransport: %s\nfallback:  %.2000s\n",
+             roost_version(), job_ranks(), backend_name(context), transport_name(context),
+             *fallback ? fallback : "none");
+  size_t length = strlen(text);
+  snprintf(text + length, sizeof text - length, "rank %d:    %s, %s\n", job_rank(), host,
+           roost_context_device(context));
+  return output_write(out, text, strlen(text));
+}
+
+static bool describe_machine(const options *o) {
+  session s = {0};
+  output out;
+  bool ok = output_open(&out, o) && session_open(&s, NULL) && describe_ranks(s.context, &out);
+  session_close(&s);
+  return output_close(&out, ok);
+}
+
+static void print_columns(const char *heading, const tuple *t) {
+  printf("%-11s", heading);
+  if (t->count == 0) printf("none (a set)");
+  for (int i = 0, run = 0; i < t->count; i += run) {
+    for (run = 1; i + run < t->count && t->type[i + run] == t->type[i];) run++;
+    printf("%s%s", i ? ", " : "", type_name(t->type[i]));
+    if (run > 1) printf(" x %d", run);
+  }
+  printf("\n");
+}
+
+static bool describe_table(const char *path) {
+  roost_file_info file = ROOST_FILE_INFO_INIT;
+  if (!job_local_call(job_rank() == 0 ? roost_inspect(path, &file) : ROOST_OK)) return false;
+  if (job_rank() != 0) return true;
+  roost_table_options table = {
+      .key_size = file.key_size, .value_size = file.value_size, .value_type = file.value_type};
+  schema s;
+  schema_from_label(file.label, &table, &s);
+  printf("format:    %d\nentries:   %" PRId64 "\n", file.format_version, file.entries);
+  print_columns("key:", &s.key);
+  print_columns("value:", &s.value);
+  if (s.key_sign_unknown && *file.label) printf("label:     %s\n", file.label);
+  return true;
+}
+
+bool run_info(const options *o) {
+  return o->table ? describe_table(o->table) : describe_machine(o);
+}
