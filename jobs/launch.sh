@@ -23,7 +23,11 @@ default() { export "$1=${!1:-$2}"; }
 default OMPI_ALLOW_RUN_AS_ROOT 1
 default OMPI_ALLOW_RUN_AS_ROOT_CONFIRM 1
 if [[ ${ROOST_TRANSPORT:-} == mpi-device ]]; then
-  default OMPI_MCA_opal_cuda_support 1
+  # Some builds have CUDA support but leave it off. One that lacks it crashes when asked for it.
+  info=$("$(dirname "$(command -v "$launcher")")/ompi_info" --parsable --all 2>/dev/null || true)
+  if [[ $info == *built_with_cuda_support:value:true* ]]; then
+    default OMPI_MCA_opal_cuda_support 1
+  fi
 fi
 
 if [[ -z ${SLURM_JOB_ID:-}${PBS_JOBID:-}${LSB_JOBID:-} && ${launcher##*/} != srun ]]; then
