@@ -1,6 +1,7 @@
 #include "piece.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,9 +56,13 @@ roost_status move_piece(open_file file, const roost_file_info *info, file_piece 
   for (int which = 0; which < COLUMNS; which++) {
     file_column place = column_in_file(info, which);
     void *items = piece->columns[which];
-    roost_status status =
-        move_bytes(file, items, n * place.width, place.start + first * place.width);
+    int64_t offset = place.start + first * place.width;
+    int64_t length = n * place.width;
+    if (length == 0) continue;
+    roost_status status = move_bytes(file, items, length, offset);
     if (status != ROOST_OK) return status;
+    /* This advice has the disk start on the piece while the next is made, not at the final sync. */
+    if (file.way == TO_FILE) posix_fadvise(file.descriptor, offset, length, POSIX_FADV_DONTNEED);
     piece->checksum += column_checksum(place, first, n, items);
   }
   return ROOST_OK;
