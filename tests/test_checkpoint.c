@@ -184,6 +184,7 @@ static void check_refused(const char *path, file_image image, const char *cause)
 static struct {
   bool filling, sync_fails;
   size_t room; /* while filling */
+  unsigned sync_seconds;
 } disk;
 
 __attribute__((visibility("default"))) ssize_t pwrite(int fd, const void *buf, size_t n,
@@ -198,6 +199,7 @@ __attribute__((visibility("default"))) ssize_t pwrite(int fd, const void *buf, s
 }
 
 __attribute__((visibility("default"))) int fsync(int fd) {
+  if (disk.sync_seconds) sleep(disk.sync_seconds);
   errno = EIO;
   return disk.sync_fails ? -1 : (int)syscall(SYS_fsync, fd);
 }
@@ -370,6 +372,23 @@ TEST(a_failed_save_leaves_the_earlier_file) {
   disk.filling = false;
   check_loads(default_context(), path, widest, 9001);
   CHECK_OK(roost_table_destroy(&table));
+  close_folder(1);
+}
+
+STAGED_TEST(a_disk_that_stalls_past_the_timeout_leaves_the_earlier_file, STAGE_LATE) {
+  if (skip_if(rig.ranks == 1 || rig.cuda, "needs two ranks that start quickly")) return;
+  const char *path = open_folder();
+  save_sample(default_context(), widest, 1, path);
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.timeout = 1.5;
+  roost_context *context = new_context(&options);
+  roost_table *table = sample_table(context, widest, 2);
+  disk.sync_seconds = rig.rank == 1 ? 3 : 0;
+  CHECK_STATUS(roost_save(table, path), ROOST_ERR_FATAL);
+  disk.sync_seconds = 0;
+  CHECK_OK(roost_table_destroy(&table));
+  CHECK_OK(roost_context_destroy(&context));
+  check_loads(default_context(), path, widest, 1);
   close_folder(1);
 }
 
