@@ -1,5 +1,7 @@
 #include "cells.h"
 
+#include <strings.h>
+
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 static size_t length_of(span s) { return (size_t)(s.end - s.begin); }
@@ -67,7 +69,8 @@ static const char *closing_quote(const char *opening, const char *end) {
 /* Takes the cell at p, and returns the separator after it or the end. */
 static const char *take_cell(const char *p, const char *end, cells *out) {
   while (p < end && *p == ' ') p++;
-  const char *begin = p, *closing = NULL;
+  const char *begin = p;
+  const char *closing = NULL;
   if (p < end && *p == '"') {
     closing = closing_quote(p, end);
     if (!closing) out->fault = "a quote is not closed; a cell cannot go on over several lines";
@@ -77,7 +80,7 @@ static const char *take_cell(const char *p, const char *end, cells *out) {
   span cell = trimmed((span){begin, p});
   /* An apostrophe is common in words, so single quotes count only around a whole cell. */
   bool single_quoted = length_of(cell) >= 2 && *cell.begin == '\'' && cell.end[-1] == '\'';
-  if (closing == cell.end - 1 || single_quoted)
+  if ((closing && closing + 1 == cell.end) || single_quoted)
     cell = trimmed((span){cell.begin + 1, cell.end - 1});
   out->cell[out->count++] = cell;
   if (cell.begin < cell.end) out->blank = false;
@@ -110,6 +113,18 @@ bool cell_starts_like_number(span cell) {
   return p < cell.end && (is_digit(*p) || number_scan(cell.begin, &n) == cell.end);
 }
 
+bool cell_is_spoilt_number(span cell) {
+  static const char *const gaps[] = {"NA", "N/A", "null", "None"};
+  for (size_t i = 0; i < sizeof gaps / sizeof *gaps; i++)
+    if (length_of(cell) == strlen(gaps[i]) &&
+        strncasecmp(cell.begin, gaps[i], length_of(cell)) == 0)
+      return true;
+  bool full_width_digit = starts_with(cell, "\xef\xbc") && length_of(cell) > 2 &&
+                          (uint8_t)(cell.begin[2] - '\x90') < 10;
+  bool typeset_minus = starts_with(cell, "\xe2\x88\x92");
+  return full_width_digit || typeset_minus || is_spreadsheet_error(cell);
+}
+
 bool cell_number(span cell, number *n) {
   const char *end = number_scan(cell.begin, n);
   if (end == cell.end) return true;
@@ -118,8 +133,9 @@ bool cell_number(span cell, number *n) {
   if (!end || length >= sizeof plain) return false;
   /* Respell a decimal comma, and the D that Fortran writes for an exponent. */
   for (size_t i = 0; i < length; i++) {
-    char c = cell.begin[i];
-    plain[i] = (char)(c == ',' ? '.' : c == 'D' ? 'e' : c);
+    plain[i] = cell.begin[i];
+    if (plain[i] == ',') plain[i] = '.';
+    if (plain[i] == 'D') plain[i] = 'e';
   }
   plain[length] = '\0';
   if (!is_digit(cell.end[-1]) || number_scan(plain, n) != plain + length) return false;

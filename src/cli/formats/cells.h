@@ -36,6 +36,8 @@ span line_content(span line);
 void cells_split(span content, char separator, cells *out);
 
 bool cell_starts_like_number(span cell);
+/* Whether a number was meant, as with N/A: such a row is to be refused, not taken for a header. */
+bool cell_is_spoilt_number(span cell);
 /* Whether the whole cell is a number. A comma is taken for a decimal mark. */
 bool cell_number(span cell, number *n);
 

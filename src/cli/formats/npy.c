@@ -88,7 +88,9 @@ bool npy_read_head(const char *bytes, size_t size, int64_t file_size, npy_format
   if (size < MAGIC_SIZE + 6) return problem_note(p, 0, "the .npy header is cut short");
   if (field[0] < 1 || field[0] > 3)
     return problem_note(p, 0, "the .npy format is version %d, not 1, 2 or 3", field[0]);
-  size_t length_size = field[0] == 1 ? 2 : 4, start = MAGIC_SIZE + 2 + length_size, length = 0;
+  size_t length_size = field[0] == 1 ? 2 : 4;
+  size_t start = MAGIC_SIZE + 2 + length_size;
+  size_t length = 0;
   for (size_t i = 0; i < length_size; i++) length |= (size_t)field[2 + i] << (8 * i);
   if (length > MAX_HEADER)
     return problem_note(p, 0, "the .npy header is longer than %d bytes", MAX_HEADER);
@@ -118,7 +120,8 @@ typedef union {
 } item;
 
 static double from_half(uint16_t bits) {
-  int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
+  int exponent = bits >> 10 & 0x1f;
+  int fraction = bits & 0x3ff;
   double magnitude = exponent ? ldexp(0x400 + fraction, exponent - 25) : ldexp(fraction, -24);
   if (exponent == 0x1f) magnitude = fraction ? NAN : INFINITY;
   return bits >> 15 ? -magnitude : magnitude;
@@ -158,7 +161,7 @@ static number integer_of(const item *it, int size, bool is_signed) {
       .kind = NUMBER_INTEGER, .negative = negative, .magnitude = negative ? 2 * sign - bits : bits};
 }
 
-static item item_at(const char *bytes, int size, bool swapped) {
+static inline item item_at(const char *bytes, int size, bool swapped) {
   item it = {{0}};
   if (!swapped)
     memcpy(it.bytes, bytes, (size_t)size);
@@ -167,9 +170,9 @@ static item item_at(const char *bytes, int size, bool swapped) {
   return it;
 }
 
-void npy_read_field(const char *items, size_t stride, const npy_format *format, int field,
-                    rows *r) {
-  int size = format->item_size;
+static inline __attribute__((always_inline)) void read_items(const char *items, size_t stride,
+                                                             const npy_format *format, int size,
+                                                             int field, rows *r) {
   for (int64_t row = 0; row < r->count; row++, items += stride) {
     item it = item_at(items, size, format->swapped);
     number n =
@@ -180,4 +183,15 @@ void npy_read_field(const char *items, size_t stride, const npy_format *format, 
     rows_refuse(r, row + 1, field, &n, text);
     return;
   }
+}
+
+void npy_read_field(const char *items, size_t stride, const npy_format *format, int field,
+                    rows *r) {
+  /* With a constant size, an item is one load rather than a call of memcpy. */
+  if (format->item_size == 8)
+    read_items(items, stride, format, 8, field, r);
+  else if (format->item_size == 4)
+    read_items(items, stride, format, 4, field, r);
+  else
+    read_items(items, stride, format, format->item_size, field, r);
 }

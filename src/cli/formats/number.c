@@ -22,7 +22,8 @@ static double divide_exactly(uint64_t mantissa, int places) {
   uint64_t divisor = 1;
   for (uint64_t base = 5, rest = (uint64_t)places; rest; rest /= 2, base *= base)
     if (rest % 2) divisor *= base;
-  int up = __builtin_clzll(mantissa) + 63, down = __builtin_clzll(divisor);
+  int up = __builtin_clzll(mantissa) + 63;
+  int down = __builtin_clzll(divisor);
   uint128 dividend = (uint128)mantissa << up;
   divisor <<= down;
   uint64_t quotient = (uint64_t)(dividend / divisor);

@@ -28,7 +28,8 @@ static bool column_is_number(const cells *row, int column) {
 
 static bool starts_with_number(const cells *row) {
   for (int i = 0; i < row->count; i++)
-    if (row->cell[i].begin < row->cell[i].end) return cell_starts_like_number(row->cell[i]);
+    if (row->cell[i].begin < row->cell[i].end)
+      return cell_starts_like_number(row->cell[i]) || cell_is_spoilt_number(row->cell[i]);
   return false;
 }
 

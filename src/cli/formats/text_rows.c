@@ -84,7 +84,7 @@ static const char *read_any_line(const char *p, const text_format *format, rows 
   return line.end;
 }
 
-/* ---- Plain lines: as wide as the first row, with bare numbers in the columns in use ---- */
+/* ---- Plain lines: as wide as the first row, with simple numbers in the columns in use ---- */
 
 typedef struct {
   char separator;
@@ -106,18 +106,28 @@ static bool plan_plain_lines(const text_format *format, const selection *s, plai
   return true;
 }
 
+/* Returns the end of the cell, or null. A cell that is not in use has no place for its number. */
+static const char *scan_plain_cell(const char *p, const plain_layout *layout, number *n) {
+  while (*p == ' ') p++;
+  bool quoted = *p == '"';
+  if (quoted) p++;
+  if (n) {
+    p = number_scan(p, n);
+  } else {
+    if (layout->separator == ' ' && is_line_end(*p)) return NULL;
+    while (!layout->ends_word[(unsigned char)*p]) p++;
+  }
+  if (!p || !quoted) return p;
+  return *p == '"' ? p + 1 : NULL;
+}
+
 /* Returns the end of the line, or null to leave it to read_any_line. */
 static const char *read_plain_line(const char *line, const plain_layout *layout, number *numbers,
                                    rows *r) {
   const char *p = line;
   for (int column = 0;; p++) {
-    while (*p == ' ') p++;
-    if (layout->used[column]) {
-      p = number_scan(p, numbers + column);
-      if (!p) return NULL;
-    } else {
-      while (!layout->ends_word[(unsigned char)*p]) p++;
-    }
+    p = scan_plain_cell(p, layout, layout->used[column] ? &numbers[column] : NULL);
+    if (!p) return NULL;
     if (++column == layout->columns) break;
     if (*p != layout->separator) return NULL;
   }
