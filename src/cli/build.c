@@ -9,7 +9,8 @@
 #include "sums.h"
 
 static bool select_columns(scan *in, const options *o) {
-  column_list key = o->key.given ? o->key : first_columns(1), value = o->value;
+  column_list key = o->key.given ? o->key : first_columns(1);
+  column_list value = o->value;
   if (!value.given && o->keep != KEEP_COUNT) {
     bool keys_alone = scan_columns(in) == 1 && !folds_values(o->keep);
     value = (column_list){.count = keys_alone ? 0 : 1, .column = {2}};

@@ -18,7 +18,7 @@ static const struct {
 
 void census_start(census *c, const selection *s, bool values_alike) {
   c->selection = s;
-  c->values_alike = values_alike;
+  c->last_holder = values_alike ? s->keys : MAX_FIELDS - 1;
   for (int field = 0; field < MAX_FIELDS; field++)
     for (int t = 0; t < TRAIT_COUNT; t++) c->first_place[field][t] = NEVER;
 }
@@ -29,8 +29,8 @@ void census_next_input(census *c) {
 }
 
 /* Fields that must have one type keep their traits together. */
-static int holder_of(const census *c, int field) {
-  return c->values_alike && field > c->selection->keys ? c->selection->keys : field;
+static unsigned holder_of(const census *c, unsigned field) {
+  return field < c->last_holder ? field : c->last_holder;
 }
 
 void census_add(census *c, const rows *block, int64_t above) {
@@ -51,10 +51,12 @@ clash census_first_clash(const census *c) {
   for (int field = 0; field < selection_fields(c->selection); field++) {
     const int64_t *first = c->first_place[field];
     for (size_t i = 0; i < sizeof exclusions / sizeof *exclusions; i++) {
-      trait one = exclusions[i].one, other = exclusions[i].other;
-      trait later = first[one] > first[other] ? one : other, earlier = later == one ? other : one;
+      trait one = exclusions[i].one;
+      trait other = exclusions[i].other;
+      trait later = first[one] > first[other] ? one : other;
+      trait earlier = later == one ? other : one;
       if (first[later] >= found.place) continue;
-      bool shared = field + 1 < selection_fields(c->selection) && holder_of(c, field + 1) == field;
+      bool shared = field + 1 < selection_fields(c->selection) && (unsigned)field == c->last_holder;
       found = (clash){.place = first[later],
                       .earlier_place = first[earlier],
                       .column = shared ? 0 : c->selection->column[field],

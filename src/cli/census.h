@@ -16,7 +16,7 @@ static inline int64_t place_line(int64_t place) { return place & ((1LL << PLACE_
 
 typedef struct {
   const selection *selection;
-  bool values_alike; /* all value fields must have one type */
+  unsigned last_holder; /* later fields have this one's type */
   int64_t first_place[MAX_FIELDS][TRAIT_COUNT];
 } census;
 
@@ -27,6 +27,7 @@ typedef struct {
   const char *here, *earlier, *why;
 } clash;
 
+/* With values_alike, all value fields get one type. */
 void census_start(census *c, const selection *s, bool values_alike);
 /* Each file may have a decimal mark of its own. */
 void census_next_input(census *c);

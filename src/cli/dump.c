@@ -26,7 +26,8 @@ static bool create_dumper(dumper *d, const session *s, output *out) {
                 .key_size = tuple_size(&s->schema.key),
                 .value_size = tuple_size(&s->schema.value)};
   d->entry_size = d->key_size + d->value_size;
-  size_t line_size = schema_line_size(&s->schema), chunk = CHUNK_TEXT_SIZE / line_size;
+  size_t line_size = schema_line_size(&s->schema);
+  size_t chunk = CHUNK_TEXT_SIZE / line_size;
   if (chunk < (size_t)job_ranks()) chunk = (size_t)job_ranks();
   d->chunk = (int64_t)chunk;
   d->keys = malloc(chunk * d->entry_size);
@@ -97,7 +98,8 @@ static void append_entries(const char *bytes, size_t size, void *user) {
 /* How many of a rank's next entries no rank's later ones can come before. */
 static int64_t count_ready(const dumper *d, const char *next, int64_t left, MPI_Datatype key_type,
                            MPI_Op lower_key) {
-  int64_t share = d->chunk / job_ranks(), offered = left < share ? left : share;
+  int64_t share = d->chunk / job_ranks();
+  int64_t offered = left < share ? left : share;
   uint64_t bound[MAX_KEY_FIELDS];
   memset(bound, 0xff, sizeof bound);
   for (int i = 0; i < key_order->count; i++)

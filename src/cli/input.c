@@ -101,7 +101,8 @@ static void read_text(const input *in, int fd, int64_t first, int64_t count, cha
 static void read_npy(const npy_format *format, int fd, int64_t first, int64_t count, char *buffer,
                      rows *r) {
   const selection *s = r->selection;
-  int64_t item = format->item_size, row = format->columns * item;
+  int64_t item = format->item_size;
+  int64_t row = format->columns * item;
   if (selection_last_column(s) > format->columns) {
     problem_note(&r->problem, 0, "column %d is missing: the array ends after column %d",
                  selection_last_column(s), format->columns);

@@ -43,12 +43,6 @@ bool job_agree(const problem *p) {
   return false;
 }
 
-bool job_has_memory(bool allocated) {
-  problem p = {0};
-  if (!allocated) problem_note(&p, 0, "rank %d: out of host memory", job_rank());
-  return job_agree(&p);
-}
-
 bool job_call(roost_status status) {
   if (status == ROOST_ERR_FATAL) {
     /* The other ranks may not know, and could wait for this one for ever. */

@@ -16,7 +16,11 @@ void job_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Collective. Fails if any rank has a problem, and reports the one with the lowest line. */
 bool job_agree(const problem *p);
 /* Collective. Fails if `allocated` is false on any rank. */
-bool job_has_memory(bool allocated);
+static inline bool job_has_memory(bool allocated) {
+  problem p = {0};
+  if (!allocated) problem_note(&p, 0, "rank %d: out of host memory", job_rank());
+  return job_agree(&p) && allocated;
+}
 /* Whether a collective call of the library succeeded. A fatal error ends the run. */
 bool job_call(roost_status status);
 /* Collective. The same for a local call. */

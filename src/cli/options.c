@@ -18,10 +18,10 @@ enum {
   INFO = 1 << COMMAND_INFO
 };
 
+/* An option's id is its letter, or a number beyond all letters. */
+enum { OUTPUT = 'o', HELP = 'h' };
 enum {
-  OUTPUT = 'o',
-  HELP = 'h',
-  KEY = 256, /* no letter from here on */
+  KEY = 256,
   VALUE,
   KEEP,
   UNSORTED,

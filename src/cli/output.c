@@ -62,7 +62,8 @@ static bool open_draft(output *out, const struct stat *earlier) {
 }
 
 static bool open_file(output *out, const options *o) {
-  struct stat target, standard;
+  struct stat target;
+  struct stat standard;
   if (stat(out->name, &target) != 0) return open_draft(out, NULL);
   if (S_ISREG(target.st_mode) && !check_replaceable(out, &target, o)) return false;
   if (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&standard, &target))

@@ -35,7 +35,7 @@ void progress_start(progress_mode mode) {
   if (mode == PROGRESS_NEVER) return;
   bool always = mode == PROGRESS_ALWAYS;
   display.fd = always || isatty(STDERR_FILENO) ? STDERR_FILENO : open_launcher_terminal();
-  display.is_terminal = isatty(display.fd);
+  display.is_terminal = display.fd >= 0 && isatty(display.fd);
   display.due = MPI_Wtime() + (always ? 0 : QUIET_AT_FIRST);
 }
 

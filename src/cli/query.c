@@ -20,7 +20,8 @@ typedef struct {
 } answers;
 
 static bool prepare(answers *a, scan *in, const schema *table, const options *o) {
-  column_list key = o->key.given ? o->key : first_columns(table->key.count), no_value = {0};
+  column_list key = o->key.given ? o->key : first_columns(table->key.count);
+  column_list no_value = {0};
   if (key.count != table->key.count) {
     job_say("the keys of %s have %d column%s, but --key names %d", o->table, table->key.count,
             plural(table->key.count), key.count);

@@ -102,11 +102,13 @@ static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static void read_own_block(scan *s) {
   const input *in = &s->inputs[s->current];
-  int64_t left = input_units(in) - s->next_unit, unit_size = input_unit_size(in);
+  int64_t left = input_units(in) - s->next_unit;
+  int64_t unit_size = input_unit_size(in);
   /* The last round is shared evenly too. */
   int64_t each = smaller((left + job_ranks() - 1) / job_ranks(), s->block_size / unit_size);
   if (each == 0) each = 1;
-  int64_t dealt = smaller(left, each * job_ranks()), before = each * job_rank();
+  int64_t dealt = smaller(left, each * job_ranks());
+  int64_t before = each * job_rank();
 
   rows_clear(&s->block);
   if (before < dealt) {
@@ -124,7 +126,8 @@ bool scan_next(scan *s, const char *activity) {
   read_own_block(s);
 
   /* A block that stops at a problem has counted that line, so all later ones still come after. */
-  int64_t lines_to_end = 0, totals[] = {s->block.lines, s->block.count};
+  int64_t lines_to_end = 0;
+  int64_t totals[] = {s->block.lines, s->block.count};
   MPI_Scan(&s->block.lines, &lines_to_end, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
   MPI_Allreduce(MPI_IN_PLACE, totals, 2, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
   int64_t lines_above = s->lines_done + lines_to_end - s->block.lines;

@@ -109,7 +109,8 @@ char *tuple_print(char *out, const tuple *t, const void *bytes) {
 
 int tuple_compare(const tuple *t, const void *a, const void *b) {
   for (int i = 0; i < t->count; i++) {
-    scalar x = column_of(t, a, (size_t)i), y = column_of(t, b, (size_t)i);
+    scalar x = column_of(t, a, (size_t)i);
+    scalar y = column_of(t, b, (size_t)i);
     if (x.u64 == y.u64) continue;
     if (t->type[i] == ROOST_I64) return x.i64 < y.i64 ? -1 : 1;
     if (t->type[i] == ROOST_U32) return x.u32 < y.u32 ? -1 : 1;
