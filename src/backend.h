@@ -5,27 +5,9 @@
 #ifndef ROOST_BACKEND_H
 #define ROOST_BACKEND_H
 
+#include "core/rows.h"
 #include "core/steps.h"
 #include "scratch.h"
-
-/* Sorts the numbers 0 to n - 1 by their labels, stably. */
-typedef struct {
-  int64_t n;
-  int label_bits;
-  uint32_t *labels[2]; /* [0] holds the input. Afterwards [0] of each pair holds the result. */
-  uint32_t *order[2];
-  void *workspace; /* of workspace_size(n) bytes */
-} label_sort;
-
-/* Copies n rows of size bytes. A null list of rows means 0, 1, 2 and so on. */
-typedef struct {
-  int64_t n;
-  int size;
-  void *to;
-  const uint32_t *to_rows;
-  const void *from;
-  const uint32_t *from_rows;
-} row_copy;
 
 /* A write in progress. It takes passes until none of its inputs waits. */
 typedef struct {

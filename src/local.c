@@ -83,6 +83,9 @@ roost_status roost_export(roost_table *t, int64_t *cursor, int64_t room, void *k
   if (!n || room < 0) {
     return call_end(t->context, fail(ROOST_ERR_ARGUMENT, "n is null, or room is below 0"));
   }
+  status = check_alignment("keys", keys);
+  if (status == ROOST_OK) status = check_alignment("values", values);
+  if (status != ROOST_OK) return call_end(t->context, status);
   if (cursor) {
     status = read_cursor(t, *cursor, room, &position);
   } else if (room < entries) {

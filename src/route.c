@@ -229,7 +229,7 @@ static roost_status exchange(route *r, const lane lanes[2], bool to_owners) {
     char *inbox = l->inbox;
     for (int peer = 0; inbox && peer < context->ranks; peer++) {
       transfer ours = {peer, to_owners, l->outbox + p->sent[peer] * l->size,
-                      p->granted[peer] * l->size};
+                       p->granted[peer] * l->size};
       transfer theirs = {peer, !to_owners, inbox, p->granting[peer] * l->size};
       inbox += theirs.bytes;
       if (peer == context->rank) {

@@ -12,7 +12,7 @@ int64_t scratch_bytes(const backend *owner) {
   return bytes;
 }
 
-int64_t scratch_allowance(const backend *owner, scratch_layer layer) {
+static int64_t scratch_allowance(const backend *owner, scratch_layer layer) {
   int64_t unclaimed = owner->scratch.limit;
   for (int i = 0; i < SCRATCH_LAYERS; i++) {
     if (owner->scratch.blocks[i].claimed) unclaimed -= owner->scratch.blocks[i].bytes;
@@ -54,6 +54,12 @@ static int64_t fit_piece(scratch_planner *planner, void *plan, int64_t *n, int64
     if (sizes.used <= allowance || *n <= 1) return sizes.used;
     *n = most(1, (int64_t)((double)*n * 0.98 * (double)allowance / (double)sizes.used));
   }
+}
+
+int64_t scratch_fit(const backend *owner, scratch_layer layer, scratch_planner *planner, void *plan,
+                    int64_t n) {
+  fit_piece(planner, plan, &n, scratch_allowance(owner, layer));
+  return n;
 }
 
 roost_status scratch_claim(backend *owner, scratch_layer layer, scratch_planner *planner,

@@ -39,9 +39,10 @@ typedef void scratch_planner(void *plan, carver *block, int64_t n);
 /* Lowers *n until the piece fits, then has the planner carve the layer's block. */
 roost_status scratch_claim(backend *owner, scratch_layer layer, scratch_planner *planner,
                            void *plan, int64_t *n);
+/* The n that a claim would get now, memory permitting. */
+int64_t scratch_fit(const backend *owner, scratch_layer layer, scratch_planner *planner, void *plan,
+                    int64_t n);
 void scratch_unclaim(backend *owner, scratch_layer layer);
-/* What a claim could get now. */
-int64_t scratch_allowance(const backend *owner, scratch_layer layer);
 /* Frees the blocks that are not claimed. */
 void scratch_trim(backend *owner);
 int64_t scratch_bytes(const backend *owner);

@@ -30,6 +30,7 @@ static inline roost_status null_table(void) {
 
 /* Refuses a length out of range, and a null array that should have rows. */
 roost_status check_array(const char *name, const void *array, int64_t n);
+roost_status check_alignment(const char *name, const void *array);
 /* Checks one table's options on this rank, and fills in the defaults. */
 roost_status read_table_options(const roost_table_options *given, roost_table_options *options);
 

@@ -44,10 +44,15 @@ ROOST_INLINE batch batch_part(batch whole, int key_size, int value_size, int64_t
   return part;
 }
 
+ROOST_INLINE uint64_t input_key(slot_shape shape, const layout *table, const char *keys,
+                                int64_t i) {
+  int size = shape.word == 4 ? 4 : table->key_size;
+  return load_word(keys + i * size, size);
+}
+
 ROOST_INLINE uint64_t input_hash(slot_shape shape, const layout *table, const char *keys,
                                  int64_t i) {
-  int size = shape.word == 4 ? 4 : table->key_size;
-  return hash_of_key(load_word(keys + i * size, size), shape.word, table->seed);
+  return hash_of_key(input_key(shape, table, keys, i), shape.word, table->seed);
 }
 
 ROOST_INLINE uint64_t input_value(slot_shape shape, const layout *table, const operation *op,

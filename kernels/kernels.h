@@ -1,0 +1,133 @@
+/* The launchers of all kernels. Each queues work and returns; a failure is kept in the queue. */
+#ifndef ROOST_KERNELS_H
+#define ROOST_KERNELS_H
+
+#include <cuda_runtime_api.h>
+
+#include "core/rows.h"
+#include "core/steps.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  cudaStream_t stream;
+  int processors;    /* streaming multiprocessors */
+  int shared_bytes;  /* the most that a block can get */
+  int cache_bytes;   /* second-level */
+  cudaError_t error; /* the first */
+} gpu_queue;
+
+static inline void note_result(gpu_queue *queue, cudaError_t result) {
+  if (queue->error == cudaSuccess) queue->error = result;
+}
+
+/* Each file of kernels announces one of them at start-up. */
+void register_module(const void *kernel);
+
+void launch_step(gpu_queue *queue, step_id step, const void *arguments, int64_t n);
+void launch_row_copy(gpu_queue *queue, const row_copy *rows);
+/* Moves the counts to pinned memory, and zeroes them. */
+void launch_publish(gpu_queue *queue, tally *counts, tally *published);
+
+size_t sort_workspace_size(gpu_queue *queue, int64_t n);
+void launch_sort(gpu_queue *queue, label_sort *sort);
+void launch_prefix_sum(gpu_queue *queue, uint32_t *numbers, int64_t n, void *workspace);
+
+void launch_rebuild(gpu_queue *queue, const layout *from, const layout *to, int segment_index,
+                    tally *counts);
+void launch_export(gpu_queue *queue, const export_arguments *range);
+
+/* ---- The streamed path: sort a batch by hash, then walk the table once ---- */
+
+/* A record is an input in the form of a slot, tagged with its hash. A batch's records lie in one
+   array: in sets of bins, and in a spill list for what a bin or a page could not take. */
+typedef struct {
+  slot_shape shape;
+  char *records;
+  uint32_t *origins; /* optional: each record's place in the batch */
+  uint32_t spill_first;
+  int64_t *spilled;
+} record_arena;
+
+/* Bins of one size, with slack, because exact sizes would cost a counting pass. */
+typedef struct {
+  uint32_t first, room; /* in records */
+  uint32_t bins;
+  uint32_t *offered; /* records that came for each bin; zero at first */
+  uint32_t *taken;   /* how many of them it took, where that was not all */
+} bin_set;
+
+enum { SPLIT_BITS = 9, SPLIT_WAYS = 1 << SPLIT_BITS };
+
+/* Sends each record to bin scale(position, parts) >> shift. */
+typedef struct {
+  layout table;
+  operation op;
+  record_arena arena;
+  batch inputs; /* the source, if `from` has no bins */
+  bin_set from, to;
+  uint32_t parts, shift;
+  uint32_t ways;    /* bins of `to` for each bin of `from`; at most SPLIT_WAYS */
+  uint32_t *places; /* optional: where each input went */
+} split_pass;
+
+void launch_split(gpu_queue *queue, const split_pass *pass);
+
+/* Applies each page's bin in shared memory. A page that meets any difficulty stays as it was, and
+   its records are spilled. */
+typedef struct {
+  layout table;
+  operation op;
+  record_arena arena;
+  bin_set pages;
+  bool table_is_empty;
+  int64_t room; /* new keys that may be added; below 0 if the batch cannot exceed that */
+  uint8_t *outcome;
+  uint8_t usual_outcome; /* already written for every input */
+  tally *counts;
+} merge_pass;
+
+void launch_merge(gpu_queue *queue, const merge_pass *pass);
+
+/* Looks up records that are binned by region, a region at a time so that it stays in the cache, and
+   then gives the answers in the order of the queries. */
+typedef struct {
+  layout table;
+  operation op;
+  batch queries;
+  record_arena arena; /* each answer replaces its record */
+  bin_set regions;
+  uint8_t *found; /* beside each record, if the queries want outcomes */
+  uint32_t *places;
+} region_lookup;
+
+void launch_region_lookup(gpu_queue *queue, const region_lookup *pass);
+
+/* ---- The direct path: go to each key's buckets where they are ---- */
+
+void launch_lookup(gpu_queue *queue, const layout *table, const operation *op, batch queries);
+
+/* Applies the inputs whose keys are present, and adds one input of each absent key. */
+typedef struct {
+  layout table;
+  operation op;
+  batch inputs;
+  const char *records;     /* if given, these stand in for the keys and values... */
+  const uint32_t *origins; /* ...and these say where their outcomes go */
+  bool first_pass;
+  int64_t room;
+  uint8_t *waits;    /* for each input */
+  uint32_t *cells;   /* twice as many as inputs */
+  uint32_t *elected; /* the inputs that will add their keys */
+  tally *counts;     /* waiting includes the inputs that were then added */
+} direct_pass;
+
+void launch_direct(gpu_queue *queue, const direct_pass *pass);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

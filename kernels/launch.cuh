@@ -1,0 +1,88 @@
+// What every file of kernels needs: slot types, launching, and sums over a warp.
+#ifndef ROOST_KERNELS_LAUNCH_CUH
+#define ROOST_KERNELS_LAUNCH_CUH
+
+#include "kernels.h"
+
+constexpr unsigned WARP = 32;
+constexpr unsigned ALL_LANES = ~0U;
+
+// A slot or a record as a type, so that it moves with one instruction.
+template <class W, int WORDS>
+struct alignas(WORDS * sizeof(W)) Slot {
+  using Word = W;
+  W words[WORDS];
+
+  __host__ __device__ static constexpr slot_shape shape() { return {sizeof(W), sizeof(Slot)}; }
+  __device__ static Slot of(entry e) {
+    Slot slot;
+    slot.words[WORDS - 1] = static_cast<W>(e.value);
+    slot.words[0] = static_cast<W>(e.tag);
+    return slot;
+  }
+  __device__ W tag() const { return words[0]; }
+  __device__ W value() const { return WORDS == 2 ? words[WORDS - 1] : 0; }
+  __device__ entry flipped(uint64_t flip) const { return {tag() ^ static_cast<W>(flip), value()}; }
+};
+
+// Calls the function with a value of the shape's slot type.
+template <class Function>
+void with_slot_type(slot_shape shape, Function function) {
+  if (shape.size == 4) return function(Slot<uint32_t, 1>{});
+  if (shape.word == 4) return function(Slot<uint32_t, 2>{});
+  if (shape.size == 8) return function(Slot<uint64_t, 1>{});
+  return function(Slot<uint64_t, 2>{});
+}
+
+// Unlike <<< >>>, this reports the launch's own result, never one that the caller left behind.
+template <class... Parameters, class... Arguments>
+void launch(gpu_queue *queue, void (*kernel)(Parameters...), dim3 blocks, unsigned threads,
+            size_t shared_bytes, const Arguments &...arguments) {
+  if (queue->error != cudaSuccess || blocks.x == 0) return;
+  if (shared_bytes > 0) {
+    note_result(queue, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                            static_cast<int>(shared_bytes)));
+  }
+  const cudaLaunchConfig_t config = {blocks, threads, shared_bytes, queue->stream, nullptr, 0};
+  note_result(queue, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+// Enough blocks for n items, or as many as a loop over the grid should have.
+inline unsigned blocks_for(int64_t n, int64_t per_block) {
+  return static_cast<unsigned>(least(divide_up(n, per_block), 1 << 24));
+}
+
+__device__ inline int64_t grid_index() {
+  return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+__device__ inline int64_t grid_size() { return static_cast<int64_t>(gridDim.x) * blockDim.x; }
+
+template <class T>
+__device__ T &dynamic_shared() {
+  extern __shared__ uint4 shared_memory[];
+  return *reinterpret_cast<T *>(shared_memory);
+}
+
+__device__ inline uint32_t warp_sum(uint32_t number) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(ALL_LANES, number);
+#else
+  for (unsigned step = 1; step < WARP; step *= 2)
+    number += __shfl_xor_sync(ALL_LANES, number, step);
+  return number;
+#endif
+}
+
+__device__ inline uint32_t bin_size(const bin_set &set, uint32_t bin) {
+  const uint32_t offered = set.offered[bin];
+  return offered <= set.room ? offered : set.taken[bin];
+}
+
+namespace {
+__global__ void module_anchor() {}
+__attribute__((constructor)) void announce_module() {
+  register_module(reinterpret_cast<const void *>(module_anchor));
+}
+}  // namespace
+
+#endif

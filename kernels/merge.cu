@@ -1,0 +1,170 @@
+// The streamed write: a block applies one page's share of a batch in shared memory.
+//
+// It goes in rounds. The waiting records search the page, and those that find their key are done.
+// Of the rest, at most one for each key is elected and added, without a single comparison of keys.
+// The losers find their key in the next round, or were unlucky and stand again.
+#include "shared_page.cuh"
+
+namespace {
+
+constexpr unsigned FILTER_BITS = 11;
+
+template <class Record>
+struct Workspace {
+  SharedPage<Record> page;
+  uint4 filter[(1 << FILTER_BITS) / 4];
+  uint32_t changes;      // keys added or erased
+  uint32_t spill_first;  // for a page that is given up
+};
+
+// A Bloom filter with three bits in one word. Of equal keys only the first can find a bit unset.
+// About 3 in 1,000 distinct keys lose by chance.
+__device__ bool win_election(uint4 *filter, uint64_t hash, uint32_t round) {
+  const uint32_t folded = static_cast<uint32_t>(hash) ^ static_cast<uint32_t>(hash >> 32);
+  const uint32_t mixed = folded * (0x9e3779b1U + round * 0x3c6ef372U);
+  const uint32_t bits =
+      1U << (mixed >> 16 & 31) | 1U << (mixed >> 11 & 31) | 1U << (mixed >> 6 & 31);
+  uint32_t *word = reinterpret_cast<uint32_t *>(filter) + (mixed >> (32 - FILTER_BITS));
+  return (atomicOr(word, bits) & bits) != bits;
+}
+
+template <class Record>
+struct Merger {
+  const merge_pass &pass;
+  Workspace<Record> &shared;
+  uint64_t flip;
+  bool blank, packed;
+  uint32_t changes;
+
+  __device__ uint32_t update_present(const Chunk<Record> &chunk, uint32_t waiting) {
+    return chunk.select(waiting, [&](Record record) {
+      return page_update(Record::shape(), &pass.table, &pass.op, shared.page.bytes(),
+                         record.flipped(flip));
+    });
+  }
+
+  __device__ bool any_in_overflow(const Chunk<Record> &chunk, uint32_t set) const {
+    if (pass.table.overflow.live == 0) return false;
+    bool found = false;
+    for_each_item(set, [&](uint32_t index) {
+      found |= overflow_find(Record::shape(), &pass.table.overflow, chunk.source[index].tag()) >= 0;
+    });
+    return __syncthreads_or(found);
+  }
+
+  // Leaves in `absent` the records that did not find their key. False if the page must be given up.
+  __device__ bool apply(const Chunk<Record> &chunk, uint32_t waiting, uint32_t &absent) {
+    absent = 0;
+    for (uint32_t round = 0;; round++) {
+      const uint32_t present = blank ? 0 : update_present(chunk, waiting);
+      waiting ^= present;
+      if (round == 0 && any_in_overflow(chunk, waiting)) return false;
+      if (pass.op.action == ERASE) {
+        changes += __popc(present);
+        absent = waiting;
+        return true;
+      }
+      for (unsigned i = threadIdx.x; i < (1 << FILTER_BITS) / 4; i += PAGE_THREADS) {
+        shared.filter[i] = uint4{};
+      }
+      if (!__syncthreads_or(waiting != 0)) return true;
+      if (!packed) {
+        shared.page.pack();
+        __syncthreads();
+      }
+      packed = true;
+      blank = false;
+      const uint32_t elected = chunk.select(
+          waiting, [&](Record record) { return win_election(shared.filter, record.tag(), round); });
+      if (shared.page.add(chunk, elected, flip, [](entry) { return false; })) return false;
+      changes += __popc(elected);
+      absent |= elected;
+      waiting ^= elected;
+    }
+  }
+
+  // Counts the page's changes against the table's room. False if they do not fit.
+  __device__ bool commit() {
+    const uint32_t in_warp = warp_sum(changes);
+    if (threadIdx.x % WARP == 0 && in_warp > 0) atomicAdd(&shared.changes, in_warp);
+    __syncthreads();
+    changes = shared.changes;
+    const bool counts = threadIdx.x == 0 && changes > 0;
+    if (pass.room >= 0 &&
+        __syncthreads_or(counts &&
+                         atomic_count(&pass.counts->count, changes) + changes > pass.room)) {
+      return false;
+    }
+    if (counts) {
+      atomic_count(pass.op.action == ERASE ? &pass.counts->erased : &pass.counts->added, changes);
+    }
+    return true;
+  }
+
+  __device__ void spill(uint32_t first, uint32_t size) {
+    const record_arena &arena = pass.arena;
+    if (threadIdx.x == 0) {
+      shared.spill_first =
+          arena.spill_first + static_cast<uint32_t>(atomic_count(arena.spilled, size));
+    }
+    __syncthreads();
+    auto *records = reinterpret_cast<Record *>(arena.records);
+    for (uint32_t i = threadIdx.x; i < size; i += PAGE_THREADS) {
+      records[shared.spill_first + i] = records[first + i];
+      if (arena.origins) arena.origins[shared.spill_first + i] = arena.origins[first + i];
+    }
+  }
+
+  // Outcomes scatter all over the batch, so only the unusual ones are written.
+  __device__ void report(uint32_t first, uint32_t loaded, uint32_t absent) const {
+    const bool usually_absent = pass.usual_outcome == ROOST_ABSENT;
+    for_each_item(usually_absent ? loaded ^ absent : absent, [&](uint32_t index) {
+      pass.outcome[pass.arena.origins[first + index]] =
+          usually_absent ? ROOST_PRESENT : ROOST_ABSENT;
+    });
+  }
+};
+
+template <class Record>
+__global__ __launch_bounds__(PAGE_THREADS,
+                             PAGE_BLOCKS) void merge(const __grid_constant__ merge_pass pass) {
+  const uint32_t size = bin_size(pass.pages, blockIdx.x);
+  if (size == 0) return;
+  const uint32_t first = pass.pages.first + blockIdx.x * pass.pages.room;
+  const uint32_t per_segment = pass.table.segments[0].pages;
+  const page_ref home =
+      page_in(Record::shape(), &pass.table, blockIdx.x / per_segment, blockIdx.x % per_segment);
+  const Record *records = reinterpret_cast<const Record *>(pass.arena.records) + first;
+  auto &shared = dynamic_shared<Workspace<Record>>();
+  Merger<Record> merger = {pass, shared, home.flip, pass.table_is_empty, pass.table_is_empty, 0};
+
+  Chunk<Record> chunk;
+  uint32_t loaded = chunk.load(records, size);
+  if (pass.table_is_empty) {
+    shared.page.clear();
+  } else {
+    shared.page.load(home.slots);
+  }
+  if (threadIdx.x == 0) shared.changes = 0;
+  __syncthreads();
+
+  for (uint32_t done = 0;; loaded = chunk.load(records + done, size - done)) {
+    uint32_t absent = 0;
+    if (!merger.apply(chunk, loaded, absent)) return merger.spill(first, size);
+    if (pass.outcome) merger.report(first + done, loaded, absent);
+    done += Chunk<Record>::LENGTH;
+    if (done >= size) break;
+  }
+  if (!merger.commit()) return merger.spill(first, size);
+  const bool values_changed = pass.op.action == ASSIGN || pass.op.action == ACCUMULATE;
+  if (merger.changes > 0 || values_changed) shared.page.store(home.slots);
+}
+
+}  // namespace
+
+void launch_merge(gpu_queue *queue, const merge_pass *pass) {
+  with_slot_type(pass->table.shape, [&](auto record) {
+    using Record = decltype(record);
+    launch(queue, merge<Record>, pass->pages.bins, PAGE_THREADS, sizeof(Workspace<Record>), *pass);
+  });
+}

@@ -1,0 +1,64 @@
+// Kernels with one independent item a thread: the steps of core/steps.h, and copies of rows.
+#include "launch.cuh"
+
+namespace {
+
+constexpr unsigned THREADS = 256;
+
+#define DEFINE_KERNEL(step, arguments)                                                \
+  __global__ void step##_kernel(const __grid_constant__ arguments given, int64_t n) { \
+    for (int64_t i = grid_index(); i < n; i += grid_size()) step(&given, i);          \
+  }
+ROOST_STEPS(DEFINE_KERNEL)
+
+// Neighbouring threads copy neighbouring units, of one row or the next.
+template <class Unit>
+__global__ void copy_rows(const row_copy rows) {
+  const int64_t units = rows.size / sizeof(Unit);
+  for (int64_t i = grid_index(); i < rows.n * units; i += grid_size()) {
+    const int64_t row = units == 1 ? i : i / units;
+    const int64_t unit = i - row * units;
+    const int64_t to = rows.to_rows ? rows.to_rows[row] : row;
+    const int64_t from = rows.from_rows ? rows.from_rows[row] : row;
+    static_cast<Unit *>(rows.to)[to * units + unit] =
+        static_cast<const Unit *>(rows.from)[from * units + unit];
+  }
+}
+
+template <class Unit>
+bool copy_in_units(gpu_queue *queue, const row_copy &rows) {
+  const uintptr_t bits =
+      reinterpret_cast<uintptr_t>(rows.to) | reinterpret_cast<uintptr_t>(rows.from) | rows.size;
+  if (bits % sizeof(Unit) != 0) return false;
+  const int64_t units = rows.n * (rows.size / static_cast<int>(sizeof(Unit)));
+  launch(queue, copy_rows<Unit>, blocks_for(units, THREADS), THREADS, 0, rows);
+  return true;
+}
+
+__global__ void publish(tally *counts, tally *published) {
+  *published = *counts;
+  *counts = tally{};
+}
+
+}  // namespace
+
+void launch_step(gpu_queue *queue, step_id step, const void *arguments, int64_t n) {
+  // Starting a block costs more than a light step, so a long loop gives each thread several.
+  const unsigned blocks = blocks_for(n, n > (1 << 22) ? 4 * THREADS : THREADS);
+  switch (step) {
+#define LAUNCH_KERNEL(step, type)                                                                  \
+  case step##_step:                                                                                \
+    return launch(queue, step##_kernel, blocks, THREADS, 0, *static_cast<const type *>(arguments), \
+                  n);
+    ROOST_STEPS(LAUNCH_KERNEL)
+  }
+}
+
+void launch_row_copy(gpu_queue *queue, const row_copy *rows) {
+  if (copy_in_units<uint4>(queue, *rows) || copy_in_units<uint2>(queue, *rows)) return;
+  if (!copy_in_units<uint32_t>(queue, *rows)) copy_in_units<uint8_t>(queue, *rows);
+}
+
+void launch_publish(gpu_queue *queue, tally *counts, tally *published) {
+  launch(queue, publish, 1, 1, 0, counts, published);
+}

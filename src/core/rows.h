@@ -1,0 +1,26 @@
+/* The arguments of the two ways to rearrange rows that every back end offers. */
+#ifndef ROOST_CORE_ROWS_H
+#define ROOST_CORE_ROWS_H
+
+#include <stdint.h>
+
+/* Sorts the numbers 0 to n - 1 by their labels, stably. */
+typedef struct {
+  int64_t n;
+  int label_bits;
+  uint32_t *labels[2]; /* [0] holds the input. Afterwards [0] of each pair holds the result. */
+  uint32_t *order[2];
+  void *workspace; /* of workspace_size(n) bytes */
+} label_sort;
+
+/* Copies n rows of size bytes. A null list of rows means 0, 1, 2 and so on. */
+typedef struct {
+  int64_t n;
+  int size;
+  void *to;
+  const uint32_t *to_rows;
+  const void *from;
+  const uint32_t *from_rows;
+} row_copy;
+
+#endif
