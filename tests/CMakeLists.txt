@@ -23,6 +23,9 @@ foreach(ranks 6 8)
                  COMMAND $<TARGET_FILE:roost_tests> skew --exclude skew.all_ranks_count_one_key)
 endforeach()
 
+# The install test builds this itself; the target tells editors and linters how.
+add_library(user_program OBJECT EXCLUDE_FROM_ALL install/user_program.c)
+target_link_libraries(user_program PRIVATE roost)
 if(BUILD_SHARED_LIBS)
   roost_add_test(NAME install BACKEND host LABELS install
                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
