@@ -4,6 +4,10 @@
 template <class T>
 __device__ T __ldca(const T *);
 template <class T>
+__device__ T __ldcg(const T *);
+template <class T>
+__device__ T __ldcs(const T *);
+template <class T>
 __device__ T __ldlu(const T *);
 template <class T>
 __device__ void __stcg(T *, T);

@@ -84,6 +84,6 @@ step "All $nodes answers are right"
 if grep -qi '^back end:* *cuda' info.txt; then
   echo "The CUDA back end ran, on the GPU."
 else
-  echo "The host back end ran, on the CPU."
+  echo "The host back end ran, on the CPU; the fallback line above says why."
 fi
 ((${#missing[@]} == 0)) || printf 'Missing for the full GPU path: %s\n' "${missing[@]}"
