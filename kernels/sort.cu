@@ -25,7 +25,8 @@ void sort_pairs(gpu_queue *queue, label_sort *sort, size_t &bytes) {
   sort->order[1] = order.Alternate();
 }
 
-void sum_prefixes(gpu_queue *queue, uint32_t *numbers, int64_t n, void *workspace, size_t &bytes) {
+template <class Number>
+void sum_prefixes(gpu_queue *queue, Number *numbers, int64_t n, void *workspace, size_t &bytes) {
   note_result(queue, cub::DeviceScan::ExclusiveSum(workspace, bytes, numbers, static_cast<int>(n),
                                                    queue->stream));
 }
@@ -37,7 +38,7 @@ size_t sort_workspace_size(gpu_queue *queue, int64_t n) {
   size_t sorting = 0;
   size_t summing = 0;
   sort_pairs(queue, &widest, sorting);
-  sum_prefixes(queue, nullptr, n, nullptr, summing);
+  sum_prefixes<int64_t>(queue, nullptr, n, nullptr, summing);
   return sorting > summing ? sorting : summing;
 }
 
@@ -48,6 +49,11 @@ void launch_sort(gpu_queue *queue, label_sort *sort) {
 }
 
 void launch_prefix_sum(gpu_queue *queue, uint32_t *numbers, int64_t n, void *workspace) {
+  size_t bytes = sort_workspace_size(queue, n);
+  sum_prefixes(queue, numbers, n, workspace, bytes);
+}
+
+void launch_long_prefix_sum(gpu_queue *queue, int64_t *numbers, int64_t n, void *workspace) {
   size_t bytes = sort_workspace_size(queue, n);
   sum_prefixes(queue, numbers, n, workspace, bytes);
 }

@@ -1,7 +1,7 @@
 # libroost. roost_internal is the same code with its private headers and symbols, for the tests.
 
 add_library(roost_internal OBJECT
-  agree.c apply.c calls.c choice.c context.c groups.c local.c ordered.c rebuild.c route.c
+  agree.c apply.c budget.c calls.c choice.c context.c groups.c local.c ordered.c rebuild.c route.c
   scratch.c shard.c status.c table.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/pages.c

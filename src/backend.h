@@ -46,6 +46,7 @@ typedef struct {
   void (*sort)(backend *self, label_sort *sort);
   /* Replaces each number with the sum of those before it. */
   void (*prefix_sum)(backend *self, uint32_t *numbers, int64_t n, void *workspace);
+  void (*long_prefix_sum)(backend *self, int64_t *numbers, int64_t n, void *workspace);
 
   void (*lookup)(backend *self, const layout *table, const operation *op, batch queries);
   /* May shorten the job, and claim SCRATCH_SHARD for it. */

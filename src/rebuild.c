@@ -42,36 +42,12 @@ static int64_t overflow_bytes(const shard *s, int64_t room) {
   return room * (s->layout.shape.size + 2 * (int64_t)sizeof(uint32_t));
 }
 
-static roost_status check_budget(const shard *s, int64_t bytes) {
-  if (bytes <= s->budget->limit - s->budget->held) return ROOST_OK;
-  return fail(ROOST_ERR_MEMORY, "the table needs %s more, memory_limit leaves %s",
-              bytes_text((double)bytes).text,
-              bytes_text((double)(s->budget->limit - s->budget->held)).text);
-}
-
-static roost_status take(shard *s, int64_t bytes, char **memory) {
-  roost_status status = check_budget(s, bytes);
-  if (status != ROOST_OK) return status;
-  *memory = backend_allocate(s->backend, (size_t)bytes);
-  if (!*memory) {
-    return fail(ROOST_ERR_MEMORY, "could not allocate %s for the table, which holds %s",
-                bytes_text((double)bytes).text, bytes_text((double)s->budget->held).text);
-  }
-  s->budget->held += bytes;
-  return ROOST_OK;
-}
-
-static void give_back(shard *s, char *memory, int64_t bytes) {
-  if (!memory) return;
-  backend_release(s->backend, memory, (size_t)bytes);
-  s->budget->held -= bytes;
-}
-
 static int64_t segment_bytes(const segment *part) { return (int64_t)part->pages * PAGE_BYTES; }
 
 static void free_segments(shard *s, layout *table, int first, int end) {
   for (int i = first; i < end; i++) {
-    give_back(s, table->segments[i].base, segment_bytes(&table->segments[i]));
+    budget_give_back(s->budget, s->backend, table->segments[i].base,
+                     segment_bytes(&table->segments[i]));
     table->segments[i].base = NULL;
   }
 }
@@ -90,7 +66,7 @@ static roost_status renew_overflow(shard *s, int64_t spare) {
   int64_t room = least(2 * (int64_t)former.live + spare, MOST_OVERFLOW);
   if (room <= former.live) return fail(ROOST_ERR_MEMORY, "too many keys share their buckets");
   char *memory = NULL;
-  roost_status status = take(s, overflow_bytes(s, room), &memory);
+  roost_status status = budget_take(s->budget, s->backend, overflow_bytes(s, room), &memory);
   if (status != ROOST_OK) return status;
   overflow_area *area = &s->layout.overflow;
   *area = (overflow_area){.entries = memory,
@@ -105,7 +81,7 @@ static roost_status renew_overflow(shard *s, int64_t spare) {
     status = processor->ops->collect(processor, &counts);
     area->used = area->live = (uint32_t)counts.homeless;
   }
-  give_back(s, former.entries, overflow_bytes(s, former.room));
+  budget_give_back(s->budget, s->backend, former.entries, overflow_bytes(s, former.room));
   return status;
 }
 
@@ -142,7 +118,7 @@ static roost_status allocate_segments(shard *s, layout *next, int first, int end
   roost_status status = ROOST_OK;
   for (int i = first; i < end && status == ROOST_OK; i++) {
     segment *part = &next->segments[i];
-    if (!part->base) status = take(s, segment_bytes(part), &part->base);
+    if (!part->base) status = budget_take(s->budget, s->backend, segment_bytes(part), &part->base);
   }
   return status;
 }
@@ -196,7 +172,7 @@ static roost_status replace_segments(shard *s, layout *next) {
 }
 
 static roost_status rebuild(shard *s, int64_t pages) {
-  roost_status status = check_budget(s, bytes_to_rebuild(s, pages));
+  roost_status status = budget_check(s->budget, bytes_to_rebuild(s, pages));
   if (status != ROOST_OK) return status;
   if (pages > MOST_PAGES) {
     return fail(ROOST_ERR_MEMORY, "the table needs %s, and a rank holds %s at most",
@@ -232,7 +208,8 @@ roost_status shard_create(shard *s, backend *processor, budget *memory, int key_
 
 void shard_destroy(shard *s) {
   free_segments(s, &s->layout, 0, segment_count(&s->layout));
-  give_back(s, s->layout.overflow.entries, overflow_bytes(s, s->layout.overflow.room));
+  budget_give_back(s->budget, s->backend, s->layout.overflow.entries,
+                   overflow_bytes(s, s->layout.overflow.room));
   s->layout.overflow.entries = NULL;
 }
 

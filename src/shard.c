@@ -88,6 +88,19 @@ roost_status shard_update(shard *s, const operation *op, batch inputs) {
   return status;
 }
 
+roost_status shard_withdraw(shard *s, const char *keys, int64_t n) {
+  backend *processor = s->backend;
+  roost_status status =
+      shard_update(s, &(operation){.action = ERASE}, (batch){.n = n, .keys = keys});
+  if (status != ROOST_ERR_MEMORY) return status;
+  backend_run(processor, withdraw_key_step,
+              &(withdraw_arguments){s->layout, keys, processor->counts}, n);
+  tally counts;
+  status = processor->ops->collect(processor, &counts);
+  book(s, &counts);
+  return status;
+}
+
 /* Positions count the slots of all pages, and then the overflow area's cells. */
 static roost_status export_span(shard *s, export_arguments span, int64_t *found) {
   backend *processor = s->backend;

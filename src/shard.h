@@ -3,13 +3,7 @@
 #ifndef ROOST_SHARD_H
 #define ROOST_SHARD_H
 
-#include "backend.h"
-
-/* The bytes that a table holds on this rank, and may hold. */
-typedef struct {
-  int64_t held;
-  int64_t limit; /* INT64_MAX for none */
-} budget;
+#include "budget.h"
 
 typedef struct {
   backend *backend;
@@ -30,6 +24,8 @@ int64_t shard_capacity(const shard *s);
 void shard_lookup(shard *s, const operation *op, batch queries);
 /* INSERT, ASSIGN, ACCUMULATE or ERASE. Grows as needed. */
 roost_status shard_update(shard *s, const operation *op, batch inputs);
+/* Erases keys even when no scratch memory can be had. */
+roost_status shard_withdraw(shard *s, const char *keys, int64_t n);
 /* Gives the next *n entries from *position on, which starts at 0. Lowers *n at the end only. */
 roost_status shard_export(shard *s, int64_t *position, char *keys, char *values, int64_t *n);
 

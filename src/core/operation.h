@@ -7,12 +7,21 @@
 
 typedef enum { FIND, INSERT, ASSIGN, ACCUMULATE, FIND_OR_INSERT, ERASE } action;
 
+/* What FIND answers. All but READ_VALUE concern the values that a key has in a multi table. */
+typedef enum {
+  READ_VALUE, /* the first */
+  READ_NTH,   /* the one that the int64_t in the batch's values numbers, from 0 */
+  READ_COUNT, /* an int64_t: how many there are */
+  READ_PLACE  /* an int64_t: where in its owner's pool they begin */
+} reading;
+
 typedef struct {
   action action;
   roost_op fold; /* for ACCUMULATE */
   roost_type type;
   uint64_t missing; /* what FIND answers for an absent key... */
   bool hits_only;   /* ...unless it is to leave that answer as it is */
+  reading reading;
 } operation;
 
 typedef struct {

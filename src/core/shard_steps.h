@@ -9,6 +9,7 @@
   X(count_new_key, census_arguments)       \
   X(link_homeless, layout)                 \
   X(resettle_homeless, resettle_arguments) \
+  X(withdraw_key, withdraw_arguments)      \
   X(export_homeless, export_arguments)
 
 typedef struct {
@@ -46,6 +47,21 @@ ROOST_INLINE void resettle_homeless(const resettle_arguments *a, int64_t cell) {
   slot_shape shape = a->table.shape;
   const char *slot = overflow_slot(shape, &a->former, (uint32_t)cell);
   if (slot) layout_add(shape, &a->table, load_entry(shape, slot), &a->counts->homeless);
+}
+
+typedef struct {
+  layout table;
+  const char *keys;
+  tally *counts;
+} withdraw_arguments;
+
+ROOST_INLINE void withdraw_key(const withdraw_arguments *a, int64_t i) {
+  slot_shape shape = a->table.shape;
+  const operation erase = {ERASE, ROOST_SUM, ROOST_BYTES, 0, false, READ_VALUE};
+  entry input = {input_hash(shape, &a->table, a->keys, i), 0};
+  if (layout_update(shape, &a->table, &erase, input, &a->counts->unlinked)) {
+    atomic_count(&a->counts->erased, 1);
+  }
 }
 
 /* A range of slots or cells to export. Entries are counted in counts->count, and those that the

@@ -121,6 +121,10 @@ static void prefix_sum(backend *self, uint32_t *numbers, int64_t n, void *worksp
   launch_prefix_sum(queue_of(self), numbers, n, workspace);
 }
 
+static void long_prefix_sum(backend *self, int64_t *numbers, int64_t n, void *workspace) {
+  launch_long_prefix_sum(queue_of(self), numbers, n, workspace);
+}
+
 static void rebuild(backend *self, const layout *from, const layout *to, int segment_index) {
   launch_rebuild(queue_of(self), from, to, segment_index, self->counts);
 }
@@ -145,6 +149,7 @@ static const backend_ops cuda_ops = {.id = ROOST_BACKEND_CUDA,
                                      .workspace_size = workspace_size,
                                      .sort = sort,
                                      .prefix_sum = prefix_sum,
+                                     .long_prefix_sum = long_prefix_sum,
                                      .lookup = cuda_lookup,
                                      .plan_update = cuda_plan_update,
                                      .update = cuda_update,

@@ -112,6 +112,14 @@ static void prefix_sum(backend *self, uint32_t *numbers, int64_t n, void *worksp
   }
 }
 
+static void long_prefix_sum(backend *self, int64_t *numbers, int64_t n, void *workspace) {
+  (void)self, (void)workspace;
+  for (int64_t i = 0, sum = 0; i < n; i++) {
+    sum += numbers[i];
+    numbers[i] = sum - numbers[i];
+  }
+}
+
 static void sort(backend *self, label_sort *s) {
   for (int shift = 0; shift < s->label_bits; shift += DIGIT_BITS) {
     uint32_t digits = 1U << least(DIGIT_BITS, s->label_bits - shift);
@@ -148,6 +156,7 @@ static const backend_ops host_ops = {.id = ROOST_BACKEND_HOST,
                                      .workspace_size = workspace_size,
                                      .sort = sort,
                                      .prefix_sum = prefix_sum,
+                                     .long_prefix_sum = long_prefix_sum,
                                      .lookup = host_lookup,
                                      .plan_update = host_plan_update,
                                      .update = host_update,
