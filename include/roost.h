@@ -187,6 +187,20 @@ roost_status roost_find(roost_table *t, int64_t n, const void *keys, void *value
                         uint8_t *outcome);
 roost_status roost_erase(roost_table *t, int64_t n, const void *keys, uint8_t *outcome);
 
+/* ---- Numbering ---- */
+
+/* Gives each key its id, in a table of one ROOST_I64 a key. A stored key gives its value. Each new
+   key takes the next id from the table's counter, which starts at 0, leaves no gaps, is saved with
+   the table, and is reset only by roost_clear. A skipped input gives -1. */
+roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *ids,
+                          uint8_t *outcome);
+/* Lays the references of all ranks end to end, in rank order, and gives the first position of each
+   query among them, or -1. All ranks pass the same key_size. The call holds a table with room for
+   all the references while it runs; after ROOST_ERR_MEMORY the positions mean nothing. */
+roost_status roost_index_of(roost_context *context, int key_size, int64_t n_references,
+                            const void *references, int64_t n, const void *queries,
+                            int64_t *positions);
+
 /* ---- Whole tables ---- */
 
 /* Makes room for this many distinct keys over all ranks. Never shrinks. */

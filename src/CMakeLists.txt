@@ -3,6 +3,7 @@
 add_library(roost_internal OBJECT
   agree.c apply.c budget.c calls.c choice.c context.c groups.c local.c ordered.c rebuild.c route.c
   scratch.c shard.c status.c table.c
+  index_of.c number.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/pages.c
   transport/mpi.c)

@@ -189,6 +189,19 @@ roost_status agree(roost_context *context, roost_status status, totals *shared) 
   return vote(context, (call_identity){.name = ""}, status, shared);
 }
 
+roost_status sum_before(roost_context *context, int64_t mine, int64_t *sum) {
+  *sum = 0;
+  if (context->ranks == 1) return ROOST_OK;
+  int64_t *running = &context->agreement.ballot->shared.sum;
+  *running = mine;
+  MPI_Request request = MPI_REQUEST_NULL;
+  roost_status status =
+      check_mpi(MPI_Iscan(MPI_IN_PLACE, running, 1, MPI_INT64_T, MPI_SUM, context->comm, &request));
+  if (status == ROOST_OK) status = wait_for_requests(context, 1, &request);
+  if (status == ROOST_OK) *sum = *running - mine;
+  return status;
+}
+
 static roost_status enter_call(roost_context *context) {
   if (context->open_calls++ > 0 || !context->backend) return ROOST_OK;
   return context->backend->ops->enter(context->backend);

@@ -38,6 +38,9 @@ roost_status call_end(roost_context *context, roost_status status);
 /* Gives every rank the status and message of the first rank that failed. shared may be null. */
 roost_status agree(roost_context *context, roost_status status, totals *shared);
 
+/* Sums a number over the ranks before this one. It fails with ROOST_ERR_FATAL only. */
+roost_status sum_before(roost_context *context, int64_t mine, int64_t *sum);
+
 /* Hashes text for call_identity.arguments. */
 uint64_t hash_text(const char *text);
 

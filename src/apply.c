@@ -21,6 +21,7 @@ static roost_status find_or_insert(roost_table *t, batch inputs) {
 
 roost_status apply_here(roost_table *t, const operation *op, batch inputs) {
   if (inputs.n == 0) return ROOST_OK;
+  if (op->action == REPLACE_ID) return replace_ids(t, inputs);
   if (op->action == FIND_OR_INSERT) return find_or_insert(t, inputs);
   if (op->action != FIND) return update(t, op, inputs);
   shard_lookup(&t->shard, op, inputs);

@@ -13,6 +13,7 @@ int64_t scratch_bytes(const backend *owner) {
 }
 
 static int64_t scratch_allowance(const backend *owner, scratch_layer layer) {
+  if (owner->scratch.blocks[layer].frozen) return owner->scratch.blocks[layer].bytes;
   int64_t unclaimed = owner->scratch.limit;
   for (int i = 0; i < SCRATCH_LAYERS; i++) {
     if (owner->scratch.blocks[i].claimed) unclaimed -= owner->scratch.blocks[i].bytes;
@@ -82,6 +83,10 @@ roost_status scratch_claim(backend *owner, scratch_layer layer, scratch_planner 
   owner->scratch.blocks[layer].claimed = true;
   planner(plan, &(carver){owner->scratch.blocks[layer].base, 0}, *n);
   return ROOST_OK;
+}
+
+void scratch_freeze(backend *owner, scratch_layer layer, bool frozen) {
+  owner->scratch.blocks[layer].frozen = frozen;
 }
 
 void scratch_unclaim(backend *owner, scratch_layer layer) {

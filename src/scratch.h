@@ -10,14 +10,20 @@
 typedef struct backend backend;
 
 /* From the outside in. A layer leaves half of what is free to those inside it. */
-typedef enum { SCRATCH_ROUTE, SCRATCH_GROUPS, SCRATCH_SHARD, SCRATCH_LAYERS } scratch_layer;
+typedef enum {
+  SCRATCH_CALL,
+  SCRATCH_ROUTE,
+  SCRATCH_GROUPS,
+  SCRATCH_SHARD,
+  SCRATCH_LAYERS
+} scratch_layer;
 
 typedef struct {
   int64_t limit;
   struct {
     char *base;
     int64_t bytes;
-    bool claimed;
+    bool claimed, frozen;
   } blocks[SCRATCH_LAYERS];
 } scratch;
 
@@ -43,6 +49,8 @@ roost_status scratch_claim(backend *owner, scratch_layer layer, scratch_planner 
 int64_t scratch_fit(const backend *owner, scratch_layer layer, scratch_planner *planner, void *plan,
                     int64_t n);
 void scratch_unclaim(backend *owner, scratch_layer layer);
+/* While a layer is frozen, its pieces are cut to fit the block that it has. */
+void scratch_freeze(backend *owner, scratch_layer layer, bool frozen);
 /* Frees the blocks that are not claimed. */
 void scratch_trim(backend *owner);
 int64_t scratch_bytes(const backend *owner);

@@ -24,6 +24,10 @@ static inline roost_status table_call_begin(roost_table *t, const char *name, ui
   return call_begin(t->context, (call_identity){name, t->number, arguments, NULL}, status, shared);
 }
 
+static inline value_index value_index_of(const roost_table *t) {
+  return (value_index){t->shard.layout, t->options.key_size};
+}
+
 static inline roost_status null_table(void) {
   return fail(ROOST_ERR_ARGUMENT, "the table is null");
 }
@@ -36,6 +40,8 @@ roost_status read_table_options(const roost_table_options *given, roost_table_op
 
 /* Applies a batch of keys that this rank owns, in arrays within the back end's reach. */
 roost_status apply_here(roost_table *t, const operation *op, batch inputs);
+/* REPLACE_ID: overwrites the ids of distinct, stored keys. Unlike ASSIGN it needs no memory. */
+roost_status replace_ids(roost_table *t, batch moved);
 /* shard_update, with the results of a loop over the inputs. */
 roost_status ordered_update(shard *s, const operation *op, batch inputs);
 

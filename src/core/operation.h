@@ -5,7 +5,7 @@
 #include "fold.h"
 #include "layout.h"
 
-typedef enum { FIND, INSERT, ASSIGN, ACCUMULATE, FIND_OR_INSERT, ERASE } action;
+typedef enum { FIND, INSERT, ASSIGN, ACCUMULATE, FIND_OR_INSERT, ERASE, REPLACE_ID } action;
 
 /* What FIND answers. All but READ_VALUE concern the values that a key has in a multi table. */
 typedef enum {

@@ -26,6 +26,16 @@ void *key_range(int size, int64_t first, int64_t n) {
   return keys;
 }
 
+void *random_keys(int size, int64_t n, int64_t range) {
+  static uint64_t calls;
+  uint64_t random = scramble(rig.seed + (uint64_t)rig.rank, 8) + calls++;
+  void *keys = case_memory(n, (size_t)size);
+  for (int64_t i = 0; i < n; i++) {
+    make_key(element(keys, i, size), size, (uint64_t)random_below(&random, range));
+  }
+  return keys;
+}
+
 void *keys_owned_by(roost_table *table, int owner, int64_t n) {
   const int size = options_of(table).key_size;
   const int64_t tried = 2 * (n + 100) * rig.ranks;

@@ -9,6 +9,8 @@
 void make_key(void *key, int size, uint64_t number);
 /* The keys of the numbers from first on, in case memory. */
 void *key_range(int size, int64_t first, int64_t n);
+/* The keys of n random numbers below range, which differ from rank to rank, in case memory. */
+void *random_keys(int size, int64_t n, int64_t range);
 /* The first n keys that one rank owns, in case memory. */
 void *keys_owned_by(roost_table *table, int owner, int64_t n);
 

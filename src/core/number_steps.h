@@ -1,0 +1,87 @@
+/* The steps that number keys and find their positions. */
+#ifndef ROOST_CORE_NUMBER_STEPS_H
+#define ROOST_CORE_NUMBER_STEPS_H
+
+#include "operation.h"
+#include "values.h"
+
+#define ROOST_NUMBER_STEPS(X)             \
+  X(count_from, count_arguments)          \
+  X(notice_applied, renumbering)          \
+  X(mark_new_key, renumbering)            \
+  X(list_moved_key, renumbering)          \
+  X(replace_value, replacement_arguments) \
+  X(void_skipped_id, renumbering)         \
+  X(widen_position, widening_arguments)
+
+typedef struct {
+  char *numbers;
+  int size;
+  int64_t first;
+} count_arguments;
+
+ROOST_INLINE void count_from(const count_arguments *a, int64_t i) {
+  store_word(a->numbers + i * a->size, a->size, (uint64_t)(a->first + i));
+}
+
+/* One rank's piece of a batch, after it was inserted with consecutive ids. */
+typedef struct {
+  int64_t n;
+  const char *keys;
+  int key_size;
+  uint8_t *outcome;
+  uint32_t *new_before; /* n + 1: how many inputs before each one brought a new key */
+  int64_t first_id;     /* of the run of ids that this rank's new keys are to have */
+  /* New keys among this many first inputs have an id of that run already, and the later ones fill
+     the gaps between them. With 0 all move, and keep their order. */
+  int64_t settled;
+  char *moved_keys, *ids;
+  tally *counts;
+} renumbering;
+
+ROOST_INLINE void notice_applied(const renumbering *r, int64_t i) {
+  if (r->outcome[i] != ROOST_SKIPPED && !r->counts->count) atomic_swap(&r->counts->count, 8, 1);
+}
+
+/* Leaves flags in new_before, for a prefix sum. */
+ROOST_INLINE void mark_new_key(const renumbering *r, int64_t i) {
+  r->new_before[i] = i < r->n && r->outcome[i] == ROOST_ABSENT;
+}
+
+/* Lists the keys whose ids change in moved_keys, and their ids at the start of ids. */
+ROOST_INLINE void list_moved_key(const renumbering *r, int64_t i) {
+  bool is_new = r->outcome[i] == ROOST_ABSENT;
+  if (i < r->settled && !is_new) {
+    store_word(r->ids + (i - r->new_before[i]) * 8, 8, (uint64_t)(r->first_id + i));
+  }
+  if (i < r->settled || !is_new) return;
+  int64_t row = r->new_before[i] - r->new_before[r->settled];
+  copy_words(r->moved_keys + row * r->key_size, r->keys + i * r->key_size, r->key_size);
+  if (r->settled == 0) store_word(r->ids + row * 8, 8, (uint64_t)(r->first_id + row));
+}
+
+ROOST_INLINE void void_skipped_id(const renumbering *r, int64_t i) {
+  if (r->outcome[i] == ROOST_SKIPPED) store_word(r->ids + i * 8, 8, UINT64_MAX);
+}
+
+/* Distinct keys that are all stored, and an id for each. */
+typedef struct {
+  value_index table;
+  const char *keys, *ids;
+} replacement_arguments;
+
+ROOST_INLINE void replace_value(const replacement_arguments *a, int64_t i) {
+  char *stored = value_address(&a->table, a->keys + i * a->table.key_size);
+  store_word(stored, 8, load_word(a->ids + i * 8, 8));
+}
+
+typedef struct {
+  const uint32_t *narrow; /* all ones for none */
+  char *positions;
+} widening_arguments;
+
+ROOST_INLINE void widen_position(const widening_arguments *a, int64_t i) {
+  store_word(a->positions + i * 8, 8, a->narrow[i] == UINT32_MAX ? UINT64_MAX : a->narrow[i]);
+}
+
+#endif
