@@ -9,7 +9,7 @@ constexpr unsigned PAGE_THREADS = 512;
 #if __CUDA_ARCH__ == 750
 constexpr unsigned PAGE_BLOCKS = 1;
 #else
-constexpr unsigned PAGE_BLOCKS = 3;
+constexpr unsigned PAGE_BLOCKS = 2;
 #endif
 
 // Up to a page's worth of records, in the registers of a block. A set of a thread's items is a

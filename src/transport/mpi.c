@@ -28,19 +28,40 @@ static roost_status open_mpi(roost_context *context) {
                NULL);
 }
 
-static bool mpi_takes_device_memory(void) {
 #if defined(OMPI_HAVE_MPI_EXT_CUDA) && OMPI_HAVE_MPI_EXT_CUDA
-  return MPIX_Query_cuda_support() == 1;
-#else
-  return false;
-#endif
+/* Open MPI withdraws the variables of the components that it did not start. */
+static bool runs_component(const char *variable) {
+  int index = 0;
+  return MPI_T_cvar_get_index(variable, &index) == MPI_SUCCESS;
 }
 
+/* Its ob1 layer drops smcuda if MPI_Init found no CUDA context. It still claims to support CUDA,
+   and then hands device addresses to memcpy. */
+static bool lacks_smcuda(void) {
+  int threading = 0;
+  MPI_Query_thread(&threading);
+  if (MPI_T_init_thread(threading, &threading) != MPI_SUCCESS) return true;
+  bool lacks = runs_component("pml_ob1_priority") && !runs_component("btl_smcuda_exclusivity");
+  MPI_T_finalize();
+  return lacks;
+}
+
+static roost_status check_cuda_support(const roost_context *context) {
+  if (MPIX_Query_cuda_support() != 1)
+    return fail(ROOST_ERR_UNAVAILABLE, "this MPI is not CUDA-aware");
+  if (context->ranks == 1 || !lacks_smcuda()) return ROOST_OK;
+  return fail(ROOST_ERR_UNAVAILABLE,
+              "Open MPI runs without smcuda, which needs the GPU chosen before MPI_Init");
+}
+#else
+static roost_status check_cuda_support(const roost_context *context) {
+  (void)context;
+  return fail(ROOST_ERR_UNAVAILABLE, "this MPI does not say that it is CUDA-aware");
+}
+#endif
+
 static roost_status open_cuda_aware(roost_context *context) {
-  roost_status status = ROOST_OK;
-  if (!mpi_takes_device_memory())
-    status = fail(ROOST_ERR_UNAVAILABLE, "this MPI is not CUDA-aware");
-  status = agree(context, status, NULL);
+  roost_status status = agree(context, check_cuda_support(context), NULL);
   return status == ROOST_OK ? open_mpi(context) : status;
 }
 
