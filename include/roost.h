@@ -76,6 +76,10 @@ typedef enum {
   ROOST_TRANSPORT_MPI_HOST    /* MPI through host memory; the only one for the host back end */
 } roost_transport;
 
+/* Local. The names that ROOST_BACKEND and ROOST_TRANSPORT take. */
+const char *roost_backend_string(roost_backend choice);
+const char *roost_transport_string(roost_transport choice);
+
 /* Start from ROOST_CONTEXT_OPTIONS_INIT. Zero means the default. */
 typedef struct {
   size_t size;

@@ -8,6 +8,14 @@
 static const char *const backend_names[] = {"auto", "cuda", "host"};
 static const char *const transport_names[] = {"auto", "nccl", "mpi-device", "mpi-host"};
 
+const char *roost_backend_string(roost_backend choice) {
+  return (unsigned)choice <= ROOST_BACKEND_HOST ? backend_names[choice] : "unknown";
+}
+
+const char *roost_transport_string(roost_transport choice) {
+  return (unsigned)choice <= ROOST_TRANSPORT_MPI_HOST ? transport_names[choice] : "unknown";
+}
+
 static roost_status read_variable(const char *variable, const char *const *names, int count,
                                   const char *choices, int *choice) {
   const char *text = getenv(variable);

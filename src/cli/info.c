@@ -16,7 +16,8 @@ static bool describe_ranks(const roost_context *context, output *out) {
   if (job_rank() == 0)
     snprintf(text, sizeof text,
              "version:   %s\nranks:     %d\nback end:  %s\ntransport: %s\nfallback:  %.2000s\n",
-             roost_version(), job_ranks(), backend_name(context), transport_name(context),
+             roost_version(), job_ranks(), roost_backend_string(roost_context_backend(context)),
+             roost_transport_string(roost_context_transport(context)),
              *fallback ? fallback : "none");
   size_t length = strlen(text);
   snprintf(text + length, sizeof text - length, "rank %d:    %s, %s\n", job_rank(), host,

@@ -92,18 +92,3 @@ void job_collect(const char *text, size_t size, void (*take)(const char *, size_
     }
   }
 }
-
-const char *backend_name(const roost_context *context) {
-  return roost_context_backend(context) == ROOST_BACKEND_CUDA ? "cuda" : "host";
-}
-
-const char *transport_name(const roost_context *context) {
-  switch (roost_context_transport(context)) {
-    case ROOST_TRANSPORT_NCCL:
-      return "nccl";
-    case ROOST_TRANSPORT_MPI_DEVICE:
-      return "mpi-device";
-    default:
-      return "mpi-host";
-  }
-}

@@ -32,9 +32,6 @@ int64_t job_sum(int64_t mine);
 void job_collect(const char *text, size_t size, void (*take)(const char *, size_t, void *),
                  void *user);
 
-const char *backend_name(const roost_context *context);
-const char *transport_name(const roost_context *context);
-
 /* For "%d row%s". */
 static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 

@@ -13,7 +13,8 @@ bool session_open(session *s, const char *table_path) {
 
 void session_say_conditions(const session *s) {
   job_say("%.2f s on %d rank%s, back end %s, transport %s", MPI_Wtime() - s->started, job_ranks(),
-          plural(job_ranks()), backend_name(s->context), transport_name(s->context));
+          plural(job_ranks()), roost_backend_string(roost_context_backend(s->context)),
+          roost_transport_string(roost_context_transport(s->context)));
   const char *fallback = roost_context_fallback(s->context);
   if (*fallback) job_say("fallback: %s", fallback);
 }
