@@ -51,6 +51,30 @@ __global__ void swap_words(unsigned long long *memory, uint64_t words, int64_t n
   if (atomicCAS(memory + random_place(i, words), 0, i + 1) == ~0ULL) *memory = 0;
 }
 
+/* The threads along x share a row, and each has a unit of several rows in flight. */
+template <typename Unit>
+__global__ void move_rows(const row_moves moves) {
+  const int64_t units = moves.row_bytes / static_cast<int>(sizeof(Unit));
+  const int64_t first = int64_t{blockIdx.x} * blockDim.y * READS_IN_FLIGHT + threadIdx.y;
+  for (int64_t unit = threadIdx.x; unit < units; unit += blockDim.x) {
+    Unit held[READS_IN_FLIGHT];
+    Unit *to[READS_IN_FLIGHT];
+#pragma unroll
+    for (int read = 0; read < READS_IN_FLIGHT; read++) {
+      /* Threads past the end move the last row again. */
+      const int64_t wanted = first + int64_t{read} * blockDim.y;
+      const int64_t i = wanted < moves.n ? wanted : moves.n - 1;
+      Unit *row = reinterpret_cast<Unit *>(moves.batch) + i * units + unit;
+      Unit *place =
+          reinterpret_cast<Unit *>(moves.table) + random_place(i, moves.places) * units + unit;
+      held[read] = *(moves.scatter ? row : place);
+      to[read] = moves.scatter ? place : row;
+    }
+#pragma unroll
+    for (int read = 0; read < READS_IN_FLIGHT; read++) *to[read] = held[read];
+  }
+}
+
 fault describe(cudaError_t error) {
   return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
 }
@@ -111,11 +135,25 @@ fault gpu_swap_words(void *memory, size_t bytes, int64_t n) {
   return finish(cudaGetLastError());
 }
 
+template <typename Unit>
+fault move_rows_by(const row_moves &moves) {
+  const int lanes = std::min(moves.row_bytes / static_cast<int>(sizeof(Unit)), BLOCK);
+  const int rows = BLOCK / lanes;
+  move_rows<Unit><<<blocks_for(moves.n, rows * READS_IN_FLIGHT), dim3(lanes, rows)>>>(moves);
+  return finish(cudaGetLastError());
+}
+
+fault gpu_move_rows(const row_moves *moves) {
+  if (moves->row_bytes % sizeof(uint4) == 0) return move_rows_by<uint4>(*moves);
+  if (moves->row_bytes % sizeof(uint2) == 0) return move_rows_by<uint2>(*moves);
+  return move_rows_by<unsigned>(*moves);
+}
+
 }  // namespace
 
 processor gpu_processor(void) {
-  return {gpu_allocate, gpu_release, gpu_available,  gpu_fill,
-          gpu_copy,     gpu_run,     gpu_read_lines, gpu_swap_words};
+  return {gpu_allocate, gpu_release,    gpu_available,  gpu_fill,     gpu_copy,
+          gpu_run,      gpu_read_lines, gpu_swap_words, gpu_move_rows};
 }
 
 fault gpu_select(int local_rank, char uuid[GPU_UUID_BYTES]) {

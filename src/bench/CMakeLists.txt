@@ -1,4 +1,5 @@
-add_library(roost_bench STATIC bench.c ceilings.c cpu.c lines.c measure.c options.c report.c run.c)
+add_library(roost_bench STATIC arrays.c bench.c ceilings.c cpu.c lines.c measure.c options.c report.c
+            run.c sweeps.c targets.c)
 target_link_libraries(roost_bench PUBLIC roost PRIVATE m)
 if(ROOST_CUDA)
   target_sources(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/kernels/bench/gpu.cu)
@@ -12,4 +13,9 @@ if(ROOST_TESTS)
   set_tests_properties(bench.default PROPERTIES RESOURCE_LOCK gpu)
   roost_add_test(NAME bench.host.3 BACKEND host RANKS 3 LABELS bench
                  COMMAND ${every_line} --keys 3000 --outcome --shape packed --csv)
+  set(every_sweep $<TARGET_FILE:roost_cli> bench --sweep all --repeats 1)
+  roost_add_test(NAME bench.sweeps RANKS 1 LABELS bench COMMAND ${every_sweep} --keys 10000)
+  set_tests_properties(bench.sweeps PROPERTIES RESOURCE_LOCK gpu)
+  roost_add_test(NAME bench.sweeps.host.2 BACKEND host RANKS 2 LABELS bench
+                 COMMAND ${every_sweep} --keys 1000 --outcome --csv)
 endif()

@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ceilings.h"
 #include "measure.h"
 #include "report.h"
-
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+#include "sweeps.h"
+#include "targets.h"
 
 /* Without --key-size the run takes 4-byte keys, then 8-byte ones. */
 static int first_key_size(const bench_options *options) {
@@ -23,33 +24,30 @@ static int value_size_for(const bench_options *options, int key_size) {
 }
 
 /* Keys a rank for which there are enough distinct keys. */
-static int64_t most_keys(const bench_run *run) {
-  if (first_key_size(&run->options) > 4) return INT64_MAX;
-  return ((int64_t)1 << 32) / IDS_PER_KEY / run->ranks;
+static int64_t most_keys(const bench_run *run, int key_size) {
+  return key_size > 4 ? INT64_MAX : ((int64_t)1 << 32) / IDS_PER_KEY / run->ranks;
 }
 
 static int64_t default_keys(const bench_run *run) {
-  size_t available = 0;
-  require(run, run->device.available(&available));
   int key_size = last_key_size(&run->options);
   int entry_bytes = key_size + value_size_for(&run->options, key_size);
   /* The arrays and a table that has overshot in growing get half; scratch memory needs the rest. */
   double bytes_per_key = entry_bytes * (1 + 2 / run->options.load) + 2;
-  int64_t fitting = (int64_t)((double)available / run->sharers / 2 / bytes_per_key) + 1;
-  int64_t wanted = smaller(on_gpu(run) ? GPU_KEYS : HOST_KEYS, most_keys(run));
-  return over_ranks(MPI_MIN, smaller(wanted, fitting));
+  int64_t fitting = (int64_t)(run->free_bytes / 2 / bytes_per_key) + 1;
+  int64_t wanted = on_gpu(run) ? GPU_KEYS : HOST_KEYS;
+  return smaller(smaller(wanted, fitting), most_keys(run, first_key_size(&run->options)));
 }
 
 /* Goes on after a line that fails, to show whether the others do. */
-static bool report_lines(const bench_run *run, const batch_arrays *arrays) {
+static bool report_each_line(const bench_run *run, const batch_arrays *arrays) {
   bool all_right = true;
   for (int i = 0; i < bench_line_count; i++) {
     const bench_line *line = &bench_lines[i];
     measurement result;
     if (!run->options.chosen[i]) continue;
-    if (!line_applies(run, line)) {
-      tell(run, "%s is left out: it needs values", line->name);
-    } else if (measure_line(run, line, arrays, &result)) {
+    if (line_lacks(run, line)) {
+      tell(run, "%s is left out: it needs %s", line->name, line_lacks(run, line));
+    } else if (measure_line(run, line, arrays, &result) && add_target(run, line, arrays, &result)) {
       report_row(run, &result);
     } else {
       tell(run, "%s failed", line->name);
@@ -59,12 +57,40 @@ static bool report_lines(const bench_run *run, const batch_arrays *arrays) {
   return all_right;
 }
 
-static bool report_width(const bench_run *run) {
-  if (!report_ceilings(run)) return false;
+static bool report_lines(const bench_run *run) {
   batch_arrays arrays;
-  bool all_right = allocate_arrays(run, &arrays) && report_lines(run, &arrays);
+  bool all_right = allocate_arrays(run, &arrays) && report_each_line(run, &arrays);
   release_arrays(run, &arrays);
   return all_right;
+}
+
+static bool report_width(const bench_run *run) {
+  if (!memchr(run->options.chosen, true, sizeof run->options.chosen)) return true;
+  return report_ceilings(run) && report_lines(run);
+}
+
+/* Says so if it does not. */
+static bool point_fits(const bench_run *run) {
+  /* On a GPU scratch memory makes do with what is left. A host has other work too. */
+  double usable = run->free_bytes * (on_gpu(run) ? 0.9 : 0.5);
+  double needed = table_bytes(run) + (double)array_bytes(run);
+  if (run->keys > most_keys(run, run->key_size)) {
+    tell(run, "%s %s is left out: 4-byte keys run out", run->sweep, run->point);
+    return false;
+  }
+  if (needed <= usable) return true;
+  tell(run, "%s %s is left out at %d+%d bytes: it needs %.1f GB, and a rank can use %.1f",
+       run->sweep, run->point, run->key_size, run->value_size, needed / 1e9, usable / 1e9);
+  return false;
+}
+
+static bool report_sweep(const bench_run *run, sweep_kind sweep) {
+  bool all_right = true;
+  for (int i = 0;; i++) {
+    bench_run point = *run;
+    if (!move_to_point(sweep, i, &point)) return all_right;
+    if (point_fits(&point)) all_right &= report_lines(&point);
+  }
 }
 
 static bool report_all(bench_run *run) {
@@ -76,13 +102,17 @@ static bool report_all(bench_run *run) {
     run->key_size = size;
     run->value_size = value_size_for(options, size);
     all_right &= report_width(run);
+    for (sweep_kind sweep = SWEEP_BATCH; sweep < SWEEP_COUNT; sweep++) {
+      if (options->swept[sweep] && sweep != SWEEP_WIDTH) all_right &= report_sweep(run, sweep);
+    }
   }
+  if (options->swept[SWEEP_WIDTH]) all_right &= report_sweep(run, SWEEP_WIDTH);
   if (all_right) tell(run, "every answer was checked and right");
   return all_right;
 }
 
 int bench_main(int argc, char **argv) {
-  bench_run run = {0};
+  bench_run run = {.sweep = ""};
   MPI_Comm_rank(MPI_COMM_WORLD, &run.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &run.ranks);
   if (!parse_bench_options(argc, argv, &run.options)) {
@@ -93,8 +123,9 @@ int bench_main(int argc, char **argv) {
     if (run.rank == 0) (run.options.help ? print_bench_help : print_bench_lines)();
     return EXIT_SUCCESS;
   }
-  if (run.options.keys > most_keys(&run)) {
-    tell(&run, "4-byte keys run out above --keys %" PRId64 "; add --key-size 8", most_keys(&run));
+  int64_t most = most_keys(&run, first_key_size(&run.options));
+  if (run.options.keys > most) {
+    tell(&run, "4-byte keys run out above --keys %" PRId64 "; add --key-size 8", most);
     return EXIT_USAGE;
   }
   if (!open_run(&run)) return EXIT_FAILURE;

@@ -1,9 +1,14 @@
+/* What the memory itself can do, over a footprint like the table's. */
 #ifndef ROOST_BENCH_CEILINGS_H
 #define ROOST_BENCH_CEILINGS_H
 
-#include "run.h"
+#include "arrays.h"
 
-/* Times and reports what the memory itself can do, over a footprint like the table's. */
 bool report_ceilings(const bench_run *run);
+/* A plain random scatter or gather of as many entries as the run has keys. */
+bool measure_row_moves(const bench_run *run, bool scatter, measurement *result);
+/* Seconds for plain copies from the arrays on the host, and back. */
+double time_transfer(const bench_run *run, const batch_arrays *arrays, int64_t bytes_in,
+                     int64_t bytes_out);
 
 #endif

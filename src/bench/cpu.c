@@ -59,6 +59,16 @@ static fault cpu_swap_words(void *memory, size_t bytes, int64_t n) {
   return NULL;
 }
 
+static fault cpu_move_rows(const row_moves *moves) {
+  size_t size = (size_t)moves->row_bytes;
+  for (int64_t i = 0; i < moves->n; i++) {
+    char *place = place_with_prefetch(moves->table, moves->places * size, size, i);
+    char *row = moves->batch + (size_t)i * size;
+    memcpy(moves->scatter ? place : row, moves->scatter ? row : place, size);
+  }
+  return NULL;
+}
+
 processor cpu_processor(void) {
   return (processor){.allocate = cpu_allocate,
                      .release = free,
@@ -67,5 +77,6 @@ processor cpu_processor(void) {
                      .copy = cpu_copy,
                      .run = cpu_run,
                      .read_lines = cpu_read_lines,
-                     .swap_words = cpu_swap_words};
+                     .swap_words = cpu_swap_words,
+                     .move_rows = cpu_move_rows};
 }

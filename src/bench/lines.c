@@ -1,23 +1,28 @@
 #include "lines.h"
 
 /* Calls with 1,000 keys are timed a hundred at a time. The target is 25 microseconds each. */
-enum { MILLION = 1000000, SMALL_CALLS = 100, SMALL_CALL_KEYS = 1000 * SMALL_CALLS };
+enum { MILLION = 1000000, SMALL_CALL_KEYS = 1000 * SMALL_CALLS };
 #define SMALL_CALL_TARGET (1000 / 25e-6 / 1e9)
 
 /* clang-format off */
 const bench_line bench_lines[] = {
   {"insert", "insert distinct keys into an empty table", .targets = {40, 25},
-   .call = CALL_INSERT, .start = HOLDS_NONE, .headline = true},
+   .peer_half_full = {12.1, 11.4}, .peer_nearly_full = {10.6, 9.3},
+   .call = CALL_INSERT, .start = HOLDS_ALL_BUT_BATCH, .headline = true, .wide = true},
   {"find-present", "find every key, shuffled", .targets = {44, 32},
-   .call = CALL_FIND, .draw = DRAW_SHUFFLED, .headline = true},
+   .peer_half_full = {26.4, 25.0}, .peer_nearly_full = {16.9, 16.0},
+   .call = CALL_FIND, .draw = DRAW_SHUFFLED, .headline = true, .wide = true},
   {"find-absent", "find as many keys that are not there", .targets = {40, 29},
+   .peer_half_full = {24.8, 21.3}, .peer_nearly_full = {9.6, 6.3},
    .call = CALL_FIND, .draw = DRAW_SHUFFLED, .hits = HITS_NONE, .headline = true},
+  {"insert-mixed", "insert every key, --hit-ratio of them stored already",
+   .call = CALL_INSERT, .start = HOLDS_HIT_RATIO, .draw = DRAW_SHUFFLED},
   {"find-mixed", "find keys of which --hit-ratio are there",
    .call = CALL_FIND, .draw = DRAW_SHUFFLED, .hits = HITS_BY_OPTION},
   {"assign", "assign to every key", .targets = {23, 20},
    .call = CALL_ASSIGN, .draw = DRAW_SHUFFLED},
   {"erase", "erase every key", .targets = {25, 20},
-   .call = CALL_ERASE, .draw = DRAW_SHUFFLED},
+   .call = CALL_ERASE, .draw = DRAW_SHUFFLED, .wide = true},
   {"insert-quarter", "insert the last quarter of the keys", .targets = {19, 11},
    .call = CALL_INSERT, .start = HOLDS_ALL_BUT_BATCH, .batch = {.divisor = 4}},
   {"insert-half-new", "insert every key, half of them stored already",
@@ -26,7 +31,8 @@ const bench_line bench_lines[] = {
    .call = CALL_FIND_OR_INSERT, .start = HOLDS_HALF, .draw = DRAW_SHUFFLED},
 
   {"sum", "sum into an eighth as many keys, each about 8 times", .targets = {27, 22},
-   .call = CALL_SUM, .start = HOLDS_NONE, .table = {.divisor = 8}, .draw = DRAW_UNIFORM},
+   .call = CALL_SUM, .start = HOLDS_NONE, .table = {.divisor = 8}, .draw = DRAW_UNIFORM,
+   .wide = true},
   {"sum-zipf", "sum into those keys by Zipf's law", .targets = {25, 20},
    .call = CALL_SUM, .start = HOLDS_NONE, .table = {.divisor = 8}, .draw = DRAW_ZIPF},
   {"sum-one", "sum into one key", .targets = {250, 150},

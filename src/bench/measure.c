@@ -1,7 +1,6 @@
 #include "measure.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 _Static_assert(ROOST_ABSENT == 0 && ROOST_PRESENT == 1, "JOB_WRONG_OUTCOMES relies on these");
 
@@ -36,29 +35,8 @@ typedef struct {
   roost_table *table;
 } trial;
 
-/* ---- Arrays ---- */
-
-bool allocate_arrays(const bench_run *run, batch_arrays *arrays) {
-  /* The slack is at least 16 standard deviations of a rank's share of the table. */
-  *arrays = (batch_arrays){.room = run->keys + run->keys / 64 + 4096};
-  size_t room = (size_t)arrays->room;
-  arrays->keys = allocate_everywhere(run, &run->arrays, room * (size_t)run->key_size);
-  if (!arrays->keys) return false;
-  arrays->outcome = allocate_everywhere(run, &run->arrays, room);
-  if (!arrays->outcome) return false;
-  if (run->value_size == 0) return true;
-  arrays->values = allocate_everywhere(run, &run->arrays, room * (size_t)run->value_size);
-  return arrays->values != NULL;
-}
-
-void release_arrays(const bench_run *run, batch_arrays *arrays) {
-  run->arrays.release(arrays->keys);
-  run->arrays.release(arrays->values);
-  run->arrays.release(arrays->outcome);
-}
-
 static void poison(const trial *t, void *array, int64_t bytes) {
-  if (array) require(t->run, t->run->arrays.fill(array, POISON, (size_t)bytes));
+  if (array) require(t->run, t->run->device.fill(array, POISON, (size_t)bytes));
 }
 
 /* ---- Batches ---- */
@@ -78,13 +56,17 @@ static bench_job first_keys(const trial *t, int64_t n) {
   return batch_of(t, n, (id_draw){.kind = DRAW_IN_ORDER, .span = n}, STAMP_OLD);
 }
 
+static int64_t keys_before_batch(const trial *t) {
+  return larger(0, t->table_keys - t->batch_keys);
+}
+
 /* Each repeat draws afresh, so that no cache has seen its keys. */
 static bench_job timed_batch(const trial *t, int repeat) {
   const bench_line *line = t->line;
   const double miss_ratios[] = {
       [HITS_ALL] = 0, [HITS_NONE] = 1, [HITS_BY_OPTION] = 1 - t->run->options.hit_ratio};
   id_draw draw = {.kind = line->draw,
-                  .first = line->draw == DRAW_IN_ORDER ? t->table_keys - t->batch_keys : 0,
+                  .first = line->draw == DRAW_IN_ORDER ? keys_before_batch(t) : 0,
                   .span = t->table_keys,
                   .seed = random_bits(t->recipe.seed + t->recipe.first_serial, (uint64_t)repeat),
                   .miss_ratio = miss_ratios[line->hits],
@@ -96,11 +78,18 @@ static bench_job timed_batch(const trial *t, int repeat) {
   return batch;
 }
 
+static bench_job as_handed(const trial *t, bench_job batch) {
+  batch.keys = handed(&t->arrays, batch.keys);
+  batch.values = handed(&t->arrays, batch.values);
+  batch.outcome = handed(&t->arrays, batch.outcome);
+  return batch;
+}
+
 static uint64_t run_job(const trial *t, job_kind kind, bench_job job, table_model model) {
   job.kind = kind;
   job.model = model;
   uint64_t sum = 0;
-  require(t->run, t->run->arrays.run(&job, &sum));
+  require(t->run, t->run->device.run(&job, &sum));
   return sum;
 }
 
@@ -166,7 +155,9 @@ static uint64_t count_outcome(const trial *t, bench_job batch, uint8_t outcome) 
 }
 
 static uint64_t wrong_outcomes(const trial *t, bench_job batch) {
-  if (t->line->call != CALL_SUM) return run_job(t, JOB_WRONG_OUTCOMES, batch, t->before);
+  bool adds_repeats =
+      t->line->call == CALL_SUM || (call_rules[t->line->call].writes && batch.n > t->table_keys);
+  if (!adds_repeats) return run_job(t, JOB_WRONG_OUTCOMES, batch, t->before);
   /* Any one of a key's inputs may be the one that finds it absent. */
   uint64_t distinct = stored_afterwards(t);
   return distance(count_outcome(t, batch, ROOST_ABSENT), distinct) +
@@ -189,7 +180,9 @@ static bool table_is_right(const trial *t) {
   }
   int64_t expected = over_ranks(MPI_SUM, (int64_t)stored_afterwards(t));
   uint64_t miscount = t->run->rank == 0 ? distance((uint64_t)size, (uint64_t)expected) : 0;
-  return none_wrong(t, run_job(t, JOB_WRONG_OUTCOMES, all, t->after), "keys lost or left") &&
+  /* No stored value is the missing one, so values alone also show which keys are there. */
+  uint64_t misplaced = all.outcome ? run_job(t, JOB_WRONG_OUTCOMES, all, t->after) : 0;
+  return none_wrong(t, misplaced, "keys lost or left") &&
          none_wrong(t, run_job(t, JOB_WRONG_VALUES, all, t->after), "stored values") &&
          none_wrong(t, miscount, "size off by");
 }
@@ -223,13 +216,14 @@ static bool time_batch(const trial *t, int repeat, double *seconds) {
   bench_job batch = timed_batch(t, repeat);
   if (t->after.sums) {
     require(t->run,
-            t->run->arrays.fill(t->after.sums, 0, (size_t)t->table_keys * sizeof(uint64_t)));
+            t->run->device.fill(t->after.sums, 0, (size_t)t->table_keys * sizeof(uint64_t)));
     run_job(t, JOB_ADD_UP, batch, t->after);
   }
   prepare(t, call, batch);
-  double start = start_clock();
-  if (!call_in_parts(t, call, &batch, t->calls)) return false;
-  *seconds = stop_clock(start);
+  bench_job given = as_handed(t, batch);
+  double start = start_call(t->run, &t->arrays);
+  if (!call_in_parts(t, call, &given, t->calls)) return false;
+  *seconds = stop_call(t->run, &t->arrays, start);
   return outputs_are_right(t, batch) && (!call_rules[call].writes || table_is_right(t));
 }
 
@@ -240,11 +234,12 @@ static bool time_export(const trial *t, double *seconds) {
   uint64_t stored_digest = run_job(t, JOB_DIGEST, entries, t->before);
   poison(t, arrays->keys, arrays->room * 4 * t->recipe.key_words);
   poison(t, arrays->values, arrays->room * 4 * t->recipe.value_words);
-  double start = start_clock();
-  if (roost_export(t->table, NULL, arrays->room, arrays->keys, arrays->values, &entries.n)) {
+  bench_job given = as_handed(t, entries);
+  double start = start_call(t->run, arrays);
+  if (roost_export(t->table, NULL, arrays->room, given.keys, given.values, &entries.n)) {
     require(t->run, roost_last_error());
   }
-  *seconds = stop_clock(start);
+  *seconds = stop_call(t->run, arrays, start);
   uint64_t difference = run_job(t, JOB_DIGEST, entries, t->before) - stored_digest;
   MPI_Allreduce(MPI_IN_PLACE, &difference, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
   return none_wrong(t, t->run->rank == 0 && difference != 0, "exports unlike what was stored");
@@ -262,7 +257,8 @@ static void plan_models(trial *t) {
   const int64_t held[] = {[HOLDS_ALL] = all,
                           [HOLDS_NONE] = 0,
                           [HOLDS_HALF] = all / 2,
-                          [HOLDS_ALL_BUT_BATCH] = all - t->batch_keys};
+                          [HOLDS_HIT_RATIO] = (int64_t)((double)all * t->run->options.hit_ratio),
+                          [HOLDS_ALL_BUT_BATCH] = keys_before_batch(t)};
   call_kind call = t->line->call;
   t->before = (table_model){.old_end = held[t->line->start], .new_end = held[t->line->start]};
   t->after = t->before;
@@ -276,27 +272,33 @@ static trial plan_trial(const bench_run *run, const bench_line *line, const batc
              .line = line,
              .arrays = *arrays,
              .recipe = {.key_words = run->key_size / 4,
-                        .value_words = line->set ? 0 : run->value_size / 4,
+                        .value_words = value_size_of(run, line) / 4,
                         .shape = run->options.shape,
                         .seed = random_bits(0, (uint64_t)run->options.seed),
                         .first_serial = (uint64_t)(IDS_PER_KEY * run->keys * run->rank)},
              .table_keys = keys_in(run, line->table),
              .batch_keys = keys_in(run, line->batch),
              .calls = line->calls ? line->calls : 1};
-  if (line->set) t.arrays.values = NULL;
+  if (t.recipe.value_words == 0) t.arrays.values = NULL;
+  if (run->batch) {
+    /* Short calls are timed many at a time, as long as the table stays about as full. */
+    t.calls = (int)larger(1, smaller(SMALL_CALLS, t.table_keys / SMALL_CALLS / run->batch));
+    t.batch_keys = run->batch * t.calls;
+  }
   if (t.calls > t.batch_keys) t.calls = (int)t.batch_keys;
   plan_models(&t);
   return t;
 }
 
-/* The targets hold for one set of conditions only. */
-static double target_of(const bench_run *run, const bench_line *line) {
-  const bench_options *o = &run->options;
-  bool machine = run->ranks == 1 && strstr(roost_context_device(run->context), "H100");
-  bool sizes = run->keys == GPU_KEYS && run->key_size <= 8 && run->value_size == run->key_size;
-  bool defaults = o->load == DEFAULT_LOAD && o->shape == SHAPE_RANDOM &&
-                  o->memory == MEMORY_DEVICE && !o->ordered && !o->outcome && !o->scratch_limit;
-  return machine && sizes && defaults ? line->targets[run->key_size == 8] : 0;
+static void count_traffic(const trial *t, measurement *result) {
+  call_kind call = t->line->call;
+  int64_t keys = t->batch_keys * t->run->key_size;
+  int64_t values = t->batch_keys * result->value_size;
+  int64_t outcomes = timed_batch(t, 0).outcome && call != CALL_EXPORT ? t->batch_keys : 0;
+  result->bytes_in =
+      (call == CALL_EXPORT ? 0 : keys) + (call_rules[call].takes_values ? values : 0);
+  result->bytes_out =
+      (call == CALL_EXPORT ? keys : 0) + (call_rules[call].gives_values ? values : 0) + outcomes;
 }
 
 static bool time_repeats(trial *t, measurement *result) {
@@ -315,24 +317,24 @@ static bool time_repeats(trial *t, measurement *result) {
                           .calls = t->calls,
                           .amount = t->batch_keys,
                           .seconds = median_of_repeats(run, seconds),
-                          .target = target_of(run, t->line),
                           .table_bytes = over_ranks(MPI_MAX, stats.table_bytes)};
   result->scratch_bytes = over_ranks(MPI_MAX, stats.scratch_bytes);
+  count_traffic(t, result);
   return true;
 }
 
-bool line_applies(const bench_run *run, const bench_line *line) {
-  return run->value_size > 0 || !call_rules[line->call].needs_values;
+const char *line_lacks(const bench_run *run, const bench_line *line) {
+  return run->value_size == 0 && call_rules[line->call].needs_values ? "values" : NULL;
 }
 
 bool measure_line(const bench_run *run, const bench_line *line, const batch_arrays *arrays,
                   measurement *result) {
   trial t = plan_trial(run, line, arrays);
   if (line->call == CALL_SUM) {
-    t.after.sums = allocate_everywhere(run, &run->arrays, (size_t)t.table_keys * sizeof(uint64_t));
+    t.after.sums = allocate_everywhere(run, &run->device, (size_t)t.table_keys * sizeof(uint64_t));
     if (!t.after.sums) return false;
   }
   bool measured = time_repeats(&t, result);
-  run->arrays.release(t.after.sums);
+  run->device.release(t.after.sums);
   return succeeded(run, roost_table_destroy(&t.table)) && measured;
 }

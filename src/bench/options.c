@@ -7,6 +7,8 @@
 
 const char *const shape_names[] = {"random", "sequential", "strided", "packed", NULL};
 const char *const memory_names[] = {"device", "pinned", "plain", NULL};
+const char *const sweep_names[] = {"batch", "table", "load",   "hit-ratio",
+                                   "shape", "width", "options"};
 
 /* The letters only tell the options apart; there are no short forms but -h. */
 static const struct option known_options[] = {{"keys", required_argument, NULL, 'n'},
@@ -16,6 +18,7 @@ static const struct option known_options[] = {{"keys", required_argument, NULL, 
                                               {"hit-ratio", required_argument, NULL, 'i'},
                                               {"only", required_argument, NULL, 'o'},
                                               {"all", no_argument, NULL, 'a'},
+                                              {"sweep", required_argument, NULL, 'w'},
                                               {"list", no_argument, NULL, 'L'},
                                               {"repeats", required_argument, NULL, 'r'},
                                               {"seed", required_argument, NULL, 's'},
@@ -37,13 +40,15 @@ void print_bench_help(void) {
       "a footprint like the table's. Numbers may be written as 1e8.\n"
       "\n"
       "  --only NAME,...    the lines to run (default insert,find-present,find-absent)\n"
-      "  --all              run every line\n"
+      "  --all              run every line, and with no size given, wide entries too\n"
+      "  --sweep NAME,...   vary batch, table, load, hit-ratio, shape, width or options (growth,\n"
+      "                     outcomes, order and host arrays), or all of them in turn\n"
       "  --list             describe the lines\n"
       "  --keys N           keys a rank (1e8 on a GPU, 1e7 on the host, fewer if they do not fit)\n"
       "  --key-size B       bytes; one size stands for both, and neither for 4+4 and then 8+8\n"
       "  --value-size B     bytes; 0 makes every table a set\n"
       "  --load F           share of the slots that the keys fill (0.8)\n"
-      "  --hit-ratio F      adds the line find-mixed, with this share of its keys present (0.5)\n"
+      "  --hit-ratio F      adds the mixed lines, with this share of their keys present (0.5)\n"
       "  --shape NAME       keys are random (default), sequential, strided or packed coordinates\n"
       "  --memory NAME      with a GPU, arrays are device (default), pinned or plain host memory\n"
       "  --ordered          use ordered tables\n"
@@ -84,20 +89,32 @@ static int name_index(const char *const *names, const char *text) {
   return i;
 }
 
-static bool choose_line(const char *name, size_t length, bool *chosen) {
+static bool is_name(const char *name, const char *text, size_t length) {
+  return strlen(name) == length && strncmp(name, text, length) == 0;
+}
+
+static bool choose_line(const char *text, size_t length, bench_options *o) {
   for (int i = 0; i < bench_line_count; i++) {
-    if (strlen(bench_lines[i].name) == length && !strncmp(bench_lines[i].name, name, length)) {
-      chosen[i] = true;
-      return true;
-    }
+    if (is_name(bench_lines[i].name, text, length)) return o->chosen[i] = true;
   }
   return false;
 }
 
-static bool choose_lines(const char *names, bool *chosen) {
+static bool choose_sweep(const char *text, size_t length, bench_options *o) {
+  bool known = false;
+  for (int i = 0; i < SWEEP_COUNT; i++) {
+    if (is_name(sweep_names[i], text, length) || is_name("all", text, length)) {
+      known = o->swept[i] = true;
+    }
+  }
+  return known;
+}
+
+static bool choose_each(const char *names, bool (*choose)(const char *, size_t, bench_options *),
+                        bench_options *o) {
   for (;;) {
     size_t length = strcspn(names, ",");
-    if (!choose_line(names, length, chosen)) return false;
+    if (!choose(names, length, o)) return false;
     if (names[length] == '\0') return true;
     names += length + 1;
   }
@@ -128,8 +145,12 @@ static const char *take_argument(int letter, const char *text, bench_options *o)
     case 'm':
       o->memory = (array_memory)name_index(memory_names, text);
       return memory_names[o->memory] ? NULL : "device, pinned or plain";
+    case 'w':
+      return choose_each(text, choose_sweep, o)
+                 ? NULL
+                 : "batch, table, load, hit-ratio, shape, width, options or all";
     default:
-      return choose_lines(text, o->chosen) ? NULL : "names from --list";
+      return choose_each(text, choose_line, o) ? NULL : "names from --list";
   }
 }
 
@@ -139,15 +160,16 @@ static void take_flag(int letter, bench_options *o) {
   o->csv |= letter == 'c';
   o->help |= letter == 'h';
   o->list |= letter == 'L';
-  for (int i = 0; i < bench_line_count; i++) o->chosen[i] |= letter == 'a';
+  o->all |= letter == 'a';
 }
 
 static void fill_in_defaults(bench_options *o) {
-  bool any_chosen = memchr(o->chosen, true, sizeof o->chosen);
+  bool any_chosen =
+      memchr(o->chosen, true, sizeof o->chosen) || memchr(o->swept, true, sizeof o->swept);
   bool ratio_given = o->hit_ratio != NOT_GIVEN;
   for (int i = 0; i < bench_line_count; i++) {
-    o->chosen[i] |= bench_lines[i].headline && !any_chosen;
-    o->chosen[i] |= bench_lines[i].hits == HITS_BY_OPTION && ratio_given;
+    o->chosen[i] |= o->all || (bench_lines[i].headline && !any_chosen);
+    o->chosen[i] |= follows_hit_ratio(&bench_lines[i]) && ratio_given;
   }
   if (!ratio_given) o->hit_ratio = 0.5;
   if (o->value_size == NOT_GIVEN) o->value_size = o->key_size;

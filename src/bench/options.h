@@ -6,6 +6,21 @@
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PLAIN } array_memory;
 
+typedef enum {
+  SWEEP_BATCH,
+  SWEEP_TABLE,
+  SWEEP_LOAD,
+  SWEEP_HIT_RATIO,
+  SWEEP_SHAPE,
+  SWEEP_WIDTH,
+  SWEEP_OPTIONS,
+  SWEEP_COUNT
+} sweep_kind;
+
+typedef struct {
+  int key_size, value_size;
+} entry_width;
+
 enum { NOT_GIVEN = -1, MOST_REPEATS = 1000, EXIT_USAGE = 2 };
 enum { GPU_KEYS = 100000000, HOST_KEYS = 10000000 }; /* the defaults */
 #define DEFAULT_LOAD 0.8
@@ -16,13 +31,14 @@ typedef struct {
   double load, hit_ratio;
   key_shape shape;
   array_memory memory;
-  bool ordered, outcome, csv, help, list;
-  bool chosen[MOST_LINES];
+  bool ordered, outcome, all, csv, help, list;
+  bool chosen[MOST_LINES], swept[SWEEP_COUNT];
   char complaint[256];
 } bench_options;
 
 extern const char *const shape_names[];
 extern const char *const memory_names[];
+extern const char *const sweep_names[];
 
 /* On wrong usage, returns false and fills in the complaint. */
 bool parse_bench_options(int argc, char **argv, bench_options *options);

@@ -11,6 +11,14 @@ enum { LINE_BYTES = 64, GPU_UUID_BYTES = 16 };
 /* Null after a success, or else the cause. */
 typedef const char *fault;
 
+/* Row i of the batch comes from a random place of the table, or goes to one. */
+typedef struct {
+  char *table, *batch;
+  uint64_t places;
+  int64_t n;
+  int row_bytes, scatter;
+} row_moves;
+
 /* Every call returns with its work done. */
 typedef struct {
   void *(*allocate)(size_t bytes); /* null on failure */
@@ -22,6 +30,7 @@ typedef struct {
   /* n accesses at random places in zeroed memory: reads of a line, or 64-bit compare-and-swaps. */
   fault (*read_lines)(void *memory, size_t bytes, int64_t n);
   fault (*swap_words)(void *memory, size_t bytes, int64_t n);
+  fault (*move_rows)(const row_moves *moves);
 } processor;
 
 /* The place, out of `places`, of a ceiling's access i. A division would slow the ceiling down. */

@@ -3,10 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const transport_names[] = {[ROOST_TRANSPORT_NCCL] = "nccl",
-                                              [ROOST_TRANSPORT_MPI_DEVICE] = "mpi-device",
-                                              [ROOST_TRANSPORT_MPI_HOST] = "mpi-host"};
-
 static void tell_conditions(const bench_run *run) {
   const bench_options *options = &run->options;
   const char *device = roost_context_device(run->context);
@@ -14,7 +10,7 @@ static void tell_conditions(const bench_run *run) {
     tell(run, "1 rank on %s", device);
   } else {
     tell(run, "%d ranks over %s, the first on %s", run->ranks,
-         transport_names[roost_context_transport(run->context)], device);
+         roost_transport_string(roost_context_transport(run->context)), device);
   }
   const char *fallback = roost_context_fallback(run->context);
   if (*fallback) tell(run, "%s", fallback);
@@ -33,9 +29,9 @@ void report_heading(const bench_run *run) {
   if (run->options.csv) {
     puts(
         "line,key_size,value_size,ranks,keys,load,shape,memory,ordered,outcome,hit_ratio,"
-        "per_call,rate,unit,ms_per_call,target,table_bytes,scratch_bytes");
+        "per_call,rate,unit,ms_per_call,target,table_bytes,scratch_bytes,sweep,point");
   } else {
-    printf("%-17s%6s%12s%10s%5s%11s%8s%7s%11s%13s\n", "line", "bytes", "a call", "rate", "",
+    printf("%-19s%7s%12s%10s%5s%11s%9s%7s%11s%13s\n", "line", "bytes", "a call", "rate", "",
            "ms a call", "target", "", "table MiB", "scratch MiB");
   }
 }
@@ -54,28 +50,31 @@ static void print_csv(const bench_run *run, const measurement *row, row_figures 
          memory_names[options->memory], options->ordered, options->outcome, options->hit_ratio);
   printf("%" PRId64 ",%.5g,%s,%.5g,", figures.per_call, figures.rate, figures.unit,
          figures.ms_per_call);
-  if (row->target > 0) printf("%g", row->target);
-  printf(",%" PRId64 ",%" PRId64 "\n", row->table_bytes, row->scratch_bytes);
+  if (row->target > 0) printf("%.4g", row->target);
+  printf(",%" PRId64 ",%" PRId64 ",%s,%s\n", row->table_bytes, row->scratch_bytes, run->sweep,
+         run->point);
 }
 
 static void print_columns(const bench_run *run, const measurement *row, row_figures figures) {
   const double mib = 1 << 20;
   char sizes[32];
   snprintf(sizes, sizeof sizes, "%d+%d", run->key_size, row->value_size);
-  printf("%-17s%6s%12" PRId64 "%10.*f %-4s%11.4f", row->name, sizes, figures.per_call,
+  printf("%-19s%7s%12" PRId64 "%10.*f %-4s%11.4f", row->name, sizes, figures.per_call,
          figures.rate < 1 ? 4 : 2, figures.rate, figures.unit, figures.ms_per_call);
   if (row->target > 0) {
-    printf("%8g%6.0f%%", row->target, 100 * figures.rate / row->target);
+    printf("%9.3g%6.0f%%", row->target, 100 * figures.rate / row->target);
   } else {
-    printf("%8s%7s", "-", "");
+    printf("%9s%7s", "-", "");
   }
-  printf("%11.1f%13.1f\n", (double)row->table_bytes / mib, (double)row->scratch_bytes / mib);
+  printf("%11.1f%13.1f", (double)row->table_bytes / mib, (double)row->scratch_bytes / mib);
+  if (*run->sweep) printf("  %s %s", run->sweep, run->point);
+  putchar('\n');
 }
 
 void report_row(const bench_run *run, const measurement *row) {
   if (run->rank != 0) return;
   row_figures figures = {.per_call = row->amount / row->calls,
-                         .rate = (double)row->amount * run->ranks / row->seconds / 1e9,
+                         .rate = rate_of(run, row),
                          .ms_per_call = row->seconds / row->calls * 1e3,
                          .unit = row->in_bytes ? "GB/s" : "G/s"};
   (run->options.csv ? print_csv : print_columns)(run, row, figures);

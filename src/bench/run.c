@@ -78,11 +78,8 @@ static int use_gpu(bench_run *run, MPI_Comm node, int node_ranks) {
     sharers += memcmp(theirs, mine, sizeof mine) == 0;
   }
   run->device = gpu_processor();
-  if (run->options.memory == MEMORY_DEVICE) run->arrays = run->device;
-  if (run->options.memory == MEMORY_PINNED) {
-    run->arrays.allocate = gpu_allocate_pinned;
-    run->arrays.release = gpu_release_pinned;
-  }
+  run->pinned.allocate = gpu_allocate_pinned;
+  run->pinned.release = gpu_release_pinned;
   return sharers;
 }
 #endif
@@ -96,12 +93,15 @@ bool open_run(bench_run *run) {
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   int sharers = 0;
   MPI_Comm_size(node, &sharers);
-  run->device = run->arrays = cpu_processor();
+  run->device = run->pinned = run->plain = cpu_processor();
 #if ROOST_WITH_CUDA
   if (on_gpu(run)) sharers = use_gpu(run, node, sharers);
 #endif
   MPI_Comm_free(&node);
   run->sharers = (int)over_ranks(MPI_MAX, sharers);
+  size_t available = 0;
+  require(run, run->device.available(&available));
+  run->free_bytes = (double)over_ranks(MPI_MIN, (int64_t)available) / run->sharers;
   if (!on_gpu(run)) run->options.memory = MEMORY_PLAIN;
   return true;
 }

@@ -11,11 +11,15 @@ typedef struct {
   bench_options options;
   int rank, ranks;
   roost_context *context;
-  processor device; /* where the table lives */
-  processor arrays; /* where the batches live */
-  int sharers;      /* the most ranks that use one GPU, or one node on the host back end */
+  processor device;        /* where the table lives */
+  processor pinned, plain; /* the CPU, with either kind of memory */
+  int sharers;             /* the most ranks that use one GPU, or one node on the host back end */
+  double free_bytes;       /* of the device for each of them, before the first table */
   int key_size, value_size;
-  int64_t keys; /* a rank */
+  int64_t keys;      /* a rank */
+  int64_t batch;     /* keys a call, or 0 for what each line says */
+  const char *sweep; /* empty outside a sweep, as is the point */
+  char point[16];
 } bench_run;
 
 /* One row of the results. */
@@ -26,12 +30,42 @@ typedef struct {
   int64_t amount; /* keys, accesses or bytes of one rank, over all the calls */
   bool in_bytes;
   double seconds;
+  int64_t bytes_in, bytes_out;        /* of the arrays that the calls took and gave */
   double target;                      /* or 0 */
   int64_t table_bytes, scratch_bytes; /* the most on any rank */
 } measurement;
 
 static inline bool on_gpu(const bench_run *run) {
   return roost_context_backend(run->context) == ROOST_BACKEND_CUDA;
+}
+
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
+static inline bool hands_host_arrays(const bench_run *run) {
+  return on_gpu(run) && run->options.memory != MEMORY_DEVICE;
+}
+
+static inline const processor *host_memory(const bench_run *run) {
+  return run->options.memory == MEMORY_PINNED ? &run->pinned : &run->plain;
+}
+
+static inline bool is_wide(const bench_run *run) {
+  return run->key_size > 8 || run->value_size > 8;
+}
+
+/* About what a rank's share of the table takes. */
+static inline double table_bytes(const bench_run *run) {
+  return (double)run->keys * (run->key_size + run->value_size) / run->options.load;
+}
+
+static inline int value_size_of(const bench_run *run, const bench_line *line) {
+  return line->set ? 0 : run->value_size;
+}
+
+/* In units of 10^9 a second, over all ranks. */
+static inline double rate_of(const bench_run *run, const measurement *row) {
+  return (double)row->amount * run->ranks / row->seconds / 1e9;
 }
 
 /* Creates the context and picks the processors. */
