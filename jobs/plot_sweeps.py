@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Plots the output of `roost bench --sweep ... --csv` as one SVG: a panel a sweep, options aside."""
+"""Plots the rows of `roost bench --sweep ... --csv` as one SVG, but for the sweep of options."""
 
 import argparse
 import csv
