@@ -13,6 +13,7 @@ static batch_arrays lay_out(const bench_run *run, void *block) {
   batch_arrays arrays = {.block = block, .room = larger(run->keys, run->batch)};
   bool needs_outcome = run->options.outcome;
   bool exports = false;
+  bool needs_extra = false;
   int value_size = 0;
   for (int i = 0; i < bench_line_count; i++) {
     if (!run->options.chosen[i]) continue;
@@ -20,12 +21,14 @@ static batch_arrays lay_out(const bench_run *run, void *block) {
     value_size = (int)larger(value_size, value_size_of(run, line));
     needs_outcome |= value_size_of(run, line) == 0;
     exports |= line->call == CALL_EXPORT;
+    needs_extra |= line->call == CALL_INDEX_OF || call_rules[line->call].multi;
   }
   /* The slack is at least 16 standard deviations of a rank's share of the table. */
   if (exports) arrays.room += run->keys / 64 + 4096;
   arrays.keys = take(&arrays, run->key_size);
   arrays.values = take(&arrays, value_size);
   arrays.outcome = take(&arrays, needs_outcome);
+  arrays.extra = take(&arrays, needs_extra ? larger(run->key_size, sizeof(int64_t)) : 0);
   return arrays;
 }
 

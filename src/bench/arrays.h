@@ -9,6 +9,7 @@
 typedef struct {
   uint32_t *keys, *values;
   uint8_t *outcome;
+  void *extra;        /* references, counts or offsets */
   int64_t room;       /* entries: a whole batch, or one rank's share of a table */
   char *block, *copy; /* all of the above, and its copy on the host or null */
   size_t bytes;

@@ -5,6 +5,27 @@ enum { MILLION = 1000000, SMALL_CALL_KEYS = 1000 * SMALL_CALLS };
 #define SMALL_CALL_TARGET (1000 / 25e-6 / 1e9)
 
 /* clang-format off */
+const call_rule call_rules[] = {
+  [CALL_INSERT] = {.takes_values = true, .has_outcome = true, .writes = true},
+  [CALL_ASSIGN] = {.takes_values = true, .has_outcome = true, .writes = true, .needs_values = true},
+  [CALL_SUM] = {.takes_values = true, .has_outcome = true, .writes = true, .needs_values = true},
+  [CALL_FIND_OR_INSERT] = {.takes_values = true, .gives_values = true, .has_outcome = true,
+                           .writes = true, .needs_values = true},
+  [CALL_FIND] = {.gives_values = true, .has_outcome = true},
+  [CALL_ERASE] = {.has_outcome = true, .writes = true},
+  [CALL_EXPORT] = {.gives_values = true},
+  [CALL_NUMBER] = {.gives_values = true, .has_outcome = true, .writes = true, .numbers = true},
+  [CALL_INDEX_OF] = {.gives_values = true, .numbers = true},
+  [CALL_APPEND] = {.takes_values = true, .has_outcome = true, .writes = true, .multi = true,
+                   .needs_values = true},
+  [CALL_COUNT] = {.multi = true, .needs_values = true},
+  [CALL_FIND_ALL] = {.gives_values = true, .multi = true, .needs_values = true},
+  [CALL_SAVE] = {.needs_folder = true},
+  [CALL_LOAD] = {.needs_folder = true},
+  [CALL_WRITE_FILE] = {.needs_folder = true},
+  [CALL_READ_FILE] = {.needs_folder = true},
+};
+
 const bench_line bench_lines[] = {
   {"insert", "insert distinct keys into an empty table", .targets = {40, 25},
    .peer_half_full = {12.1, 11.4}, .peer_nearly_full = {10.6, 9.3},
@@ -66,6 +87,24 @@ const bench_line bench_lines[] = {
    .call = CALL_FIND, .draw = DRAW_SHUFFLED, .set = true},
   {"set-absent", "ask a set for keys that are not there", .targets = {48, 38},
    .call = CALL_FIND, .draw = DRAW_SHUFFLED, .hits = HITS_NONE, .set = true},
+
+  {"number", "number new keys",
+   .call = CALL_NUMBER, .start = HOLDS_NONE, .draw = DRAW_SHUFFLED},
+  {"number-half-new", "number every key, half of them numbered already",
+   .call = CALL_NUMBER, .start = HOLDS_HALF, .draw = DRAW_SHUFFLED},
+  {"number-known", "number keys that all have their ids",
+   .call = CALL_NUMBER, .draw = DRAW_SHUFFLED},
+  {"index-of", "find the position of every key among as many references",
+   .call = CALL_INDEX_OF, .start = HOLDS_NONE, .draw = DRAW_SHUFFLED},
+
+  {"ceiling-write", "write and sync a file with the bytes of a tenth of the entries",
+   .call = CALL_WRITE_FILE, .table = {.divisor = 10}},
+  {"ceiling-read", "read that file",
+   .call = CALL_READ_FILE, .table = {.divisor = 10}},
+  {"save", "save a table of a tenth of the entries",
+   .call = CALL_SAVE, .table = {.divisor = 10}},
+  {"load", "load that table",
+   .call = CALL_LOAD, .table = {.divisor = 10}},
 };
 /* clang-format on */
 

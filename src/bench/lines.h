@@ -13,8 +13,27 @@ typedef enum {
   CALL_FIND_OR_INSERT,
   CALL_FIND,
   CALL_ERASE,
-  CALL_EXPORT
+  CALL_EXPORT,
+  CALL_NUMBER,
+  CALL_INDEX_OF,
+  CALL_APPEND, /* insert, into a multi table */
+  CALL_COUNT,
+  CALL_FIND_ALL,
+  CALL_SAVE,
+  CALL_LOAD,
+  CALL_WRITE_FILE, /* these two leave the library out */
+  CALL_READ_FILE
 } call_kind;
+
+/* What a call does with its arrays and to the table. */
+typedef struct {
+  bool takes_values, gives_values, has_outcome, writes;
+  bool numbers; /* its values are 64-bit ids or positions, whatever --value-size says */
+  bool multi;
+  bool needs_values, needs_folder;
+} call_rule;
+
+extern const call_rule call_rules[];
 
 /* A part of --keys: divided by `divisor`, then cut to `most`. Zero leaves either step out. */
 typedef struct {

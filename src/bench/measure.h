@@ -4,9 +4,6 @@
 
 #include "arrays.h"
 
-/* A rank needs an id for each key that it stores, and one for each that it must not find. */
-enum { IDS_PER_KEY = 2 };
-
 /* What the line needs and the run does not have, or null. */
 const char *line_lacks(const bench_run *run, const bench_line *line);
 /* False, with the cause reported, if a call failed or an answer was wrong. */

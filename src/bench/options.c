@@ -27,6 +27,7 @@ static const struct option known_options[] = {{"keys", required_argument, NULL, 
                                               {"ordered", no_argument, NULL, 'O'},
                                               {"outcome", no_argument, NULL, 'u'},
                                               {"scratch-limit", required_argument, NULL, 'S'},
+                                              {"folder", required_argument, NULL, 'f'},
                                               {"csv", no_argument, NULL, 'c'},
                                               {"help", no_argument, NULL, 'h'},
                                               {NULL, 0, NULL, 0}};
@@ -54,6 +55,7 @@ void print_bench_help(void) {
       "  --ordered          use ordered tables\n"
       "  --outcome          ask the timed calls for each key's outcome\n"
       "  --scratch-limit B  bytes of scratch memory a rank\n"
+      "  --folder DIR       where save and load may put their files; all ranks must reach it\n"
       "  --repeats N        report the median of N runs after a warm-up (3)\n"
       "  --seed N           picks the random keys and orders (1)\n"
       "  --csv              write comma-separated values");
@@ -145,6 +147,9 @@ static const char *take_argument(int letter, const char *text, bench_options *o)
     case 'm':
       o->memory = (array_memory)name_index(memory_names, text);
       return memory_names[o->memory] ? NULL : "device, pinned or plain";
+    case 'f':
+      o->folder = text;
+      return *text ? NULL : "a folder";
     case 'w':
       return choose_each(text, choose_sweep, o)
                  ? NULL

@@ -29,6 +29,7 @@ typedef struct {
   int64_t keys, key_size, value_size; /* or NOT_GIVEN */
   int64_t repeats, seed, scratch_limit;
   double load, hit_ratio;
+  const char *folder; /* or null */
   key_shape shape;
   array_memory memory;
   bool ordered, outcome, all, csv, help, list;

@@ -60,6 +60,7 @@ static inline double table_bytes(const bench_run *run) {
 }
 
 static inline int value_size_of(const bench_run *run, const bench_line *line) {
+  if (call_rules[line->call].numbers) return sizeof(int64_t);
   return line->set ? 0 : run->value_size;
 }
 

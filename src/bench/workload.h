@@ -15,6 +15,9 @@
 #define ANYWHERE static inline
 #endif
 
+/* A rank needs an id for each key that it stores, and one for each that it must not find. */
+enum { IDS_PER_KEY = 2 };
+
 typedef enum { SHAPE_RANDOM, SHAPE_SEQUENTIAL, SHAPE_STRIDED, SHAPE_PACKED } key_shape;
 
 typedef struct {
