@@ -1,5 +1,6 @@
 // The direct write, in two kernels, because an eviction hides its entry from a search. The first
-// searches, and elects one input for each absent key. The second adds those.
+// updates the keys that are present and adds those that find a vacant slot. The second elects one
+// input for each key that is left, and evicts to add it.
 #include "launch.cuh"
 
 namespace {
@@ -18,68 +19,77 @@ __device__ void report(const direct_pass &pass, uint32_t i, uint8_t outcome) {
   if (pass.inputs.outcome) pass.inputs.outcome[pass.origins ? pass.origins[i] : i] = outcome;
 }
 
+// If the batch could overfill the table, every new key goes through the second kernel's count.
 template <class Record>
-__global__ __launch_bounds__(THREADS) void search(const __grid_constant__ direct_pass pass) {
-  __shared__ uint32_t elected_here;
-  __shared__ int64_t first_elected;
-  const auto n = static_cast<uint32_t>(pass.inputs.n);
-  const auto i = static_cast<uint32_t>(grid_index());
-  const bool erases = pass.op.action == ERASE;
-  bool counted = false;  // as erased, or as waiting
-  bool elected = false;
-  if (i < n && (pass.first_pass || pass.waits[i])) {
-    const entry input = input_of<Record>(pass, i);
-    const bool present =
-        layout_update(Record::shape(), &pass.table, &pass.op, input, &pass.counts->unlinked);
-    report(pass, i, present ? ROOST_PRESENT : erases ? ROOST_ABSENT : ROOST_SKIPPED);
-    counted = present == erases;
-    elected = !present && !erases && arrives_first(pass.cells, 2 * n, input.tag);
-  }
-
-  if (threadIdx.x == 0) elected_here = 0;
-  const int total = __syncthreads_count(counted);
-  if (total == 0) return;
-  const uint32_t place = elected ? atomicAdd(&elected_here, 1) : 0;
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    atomic_count(erases ? &pass.counts->erased : &pass.counts->waiting, total);
-    if (elected_here > 0) first_elected = atomic_count(&pass.counts->wanted, elected_here);
-  }
-  __syncthreads();
-  if (elected) pass.elected[first_elected + place] = i;
+__device__ bool adds_at_once(const direct_pass &pass) {
+  return can_claim(Record::shape()) && adds_keys(pass.op.action) && pass.inputs.n <= pass.room;
 }
 
-// There are no more workers than places in the overflow area, and one that takes a place stops. So
-// an evicted entry always has somewhere to go.
+template <class Record>
+__global__ __launch_bounds__(THREADS) void search(const __grid_constant__ direct_pass pass) {
+  const auto i = static_cast<uint32_t>(grid_index());
+  const bool erases = pass.op.action == ERASE;
+  bool changed = false;
+  bool waits = false;
+  if (i < pass.inputs.n && (pass.first_pass || pass.waits[i])) {
+    const key_state state =
+        layout_update(Record::shape(), &pass.table, &pass.op, input_of<Record>(pass, i),
+                      adds_at_once<Record>(pass), &pass.counts->unlinked);
+    changed = state == (erases ? KEY_PRESENT : KEY_ADDED);
+    waits = state == KEY_ABSENT && !erases;
+    report(pass, i, waits ? ROOST_SKIPPED : state == KEY_PRESENT ? ROOST_PRESENT : ROOST_ABSENT);
+  }
+
+  const int changes = __syncthreads_count(changed);
+  if (threadIdx.x == 0 && changes > 0) {
+    atomic_count(erases ? &pass.counts->erased : &pass.counts->added, changes);
+  }
+  write_selected<1>(waits, &pass.counts->count, [&](unsigned, int64_t place) {
+    pass.list[place] = i;
+    reinterpret_cast<uint2 *>(pass.cells)[place] = uint2{};
+  });
+}
+
+// There are no more workers than places in the overflow area, and one that takes a place adds no
+// more. So an evicted entry always has somewhere to go.
 template <class Record>
 __global__ __launch_bounds__(THREADS) void add(const __grid_constant__ direct_pass pass,
-                                               int64_t workers) {
-  const int64_t end = grid_index() < workers ? least(pass.counts->wanted, pass.room) : 0;
+                                               uint32_t workers) {
+  const auto listed = static_cast<uint32_t>(grid_index() < workers ? pass.counts->count : 0);
+  const bool counted = pass.inputs.n > pass.room;
   uint32_t added = 0;
+  uint32_t waiting = 0;
   bool housed = true;
-  for (int64_t at = grid_index(); at < end && housed; at += workers, added++) {
-    const uint32_t i = pass.elected[at];
+  for (auto at = static_cast<uint32_t>(grid_index()); at < listed; at += workers) {
+    const uint32_t i = pass.list[at];
+    const entry input = input_of<Record>(pass, i);
+    if (!housed || !arrives_first(pass.cells, 2 * listed, input.tag) ||
+        (counted && atomic_count(&pass.counts->wanted, 1) >= pass.room)) {
+      waiting++;
+      continue;
+    }
     report(pass, i, ROOST_ABSENT);
-    housed =
-        layout_add(Record::shape(), &pass.table, input_of<Record>(pass, i), &pass.counts->homeless);
+    housed = layout_add(Record::shape(), &pass.table, input, adds_at_once<Record>(pass),
+                        &pass.counts->homeless);
+    added++;
   }
   added = warp_sum(added);
-  if (threadIdx.x % WARP == 0 && added > 0) atomic_count(&pass.counts->added, added);
+  waiting = warp_sum(waiting);
+  if (threadIdx.x % WARP != 0) return;
+  if (added > 0) atomic_count(&pass.counts->added, added);
+  if (waiting > 0) atomic_count(&pass.counts->waiting, waiting);
 }
 
 }  // namespace
 
 void launch_direct(gpu_queue *queue, const direct_pass *pass) {
   const int64_t n = pass->inputs.n;
-  const bool adds = adds_keys(pass->op.action);
-  if (adds) {
-    note_result(queue, cudaMemsetAsync(pass->cells, 0, 2 * n * sizeof(uint32_t), queue->stream));
-  }
   const overflow_area &overflow = pass->table.overflow;
-  const int64_t workers = adds ? least(least(n, pass->room), overflow.room - overflow.used) : 0;
+  const int64_t workers = adds_keys(pass->op.action) ? least(n, overflow.room - overflow.used) : 0;
   with_slot_type(pass->table.shape, [&](auto record) {
     using Record = decltype(record);
     launch(queue, search<Record>, blocks_for(n, THREADS), THREADS, 0, *pass);
-    launch(queue, add<Record>, blocks_for(workers, THREADS), THREADS, 0, *pass, workers);
+    launch(queue, add<Record>, blocks_for(workers, THREADS), THREADS, 0, *pass,
+           static_cast<uint32_t>(workers));
   });
 }

@@ -60,7 +60,18 @@ typedef struct {
   uint32_t *taken;   /* how many of them it took, where that was not all */
 } bin_set;
 
-enum { SPLIT_BITS = 9, SPLIT_WAYS = 1 << SPLIT_BITS };
+enum { SPLIT_BITS = 9, SPLIT_WAYS = 1 << SPLIT_BITS, LEAST_TRAIL_TILE = 4096 };
+
+/* What undoes a split of a batch. Each tile was put in order of bins, and then written as runs. */
+typedef struct {
+  uint32_t end;   /* in the ordered tile */
+  uint32_t shift; /* from there to the run's place in the arena */
+} tile_run;
+
+typedef struct {
+  uint16_t *places; /* of each input in its ordered tile */
+  tile_run *runs;   /* for each tile, one a bin */
+} split_trail;
 
 /* Sends each record to bin scale(position, parts) >> shift. */
 typedef struct {
@@ -70,11 +81,15 @@ typedef struct {
   batch inputs; /* the source, if `from` has no bins */
   bin_set from, to;
   uint32_t parts, shift;
-  uint32_t ways;    /* bins of `to` for each bin of `from`; at most SPLIT_WAYS */
-  uint32_t *places; /* optional: where each input went */
+  uint32_t ways;     /* bins of `to` for each bin of `from`; at most SPLIT_WAYS */
+  split_trail trail; /* optional */
 } split_pass;
 
 void launch_split(gpu_queue *queue, const split_pass *pass);
+/* Brings an array that lies beside the split's records back into the order of the batch. Its items
+   have 1 byte or the records' size, and are cut to restored_size. */
+void launch_unsplit(gpu_queue *queue, const split_pass *pass, const void *sorted, int sorted_size,
+                    void *restored, int restored_size);
 
 /* Applies each page's bin in shared memory. A page that meets any difficulty stays as it was, and
    its records are spilled. */
@@ -92,8 +107,7 @@ typedef struct {
 
 void launch_merge(gpu_queue *queue, const merge_pass *pass);
 
-/* Looks up records that are binned by region, a region at a time so that it stays in the cache, and
-   then gives the answers in the order of the queries. */
+/* Looks up records that are binned by region, a region at a time so that it stays in the cache. */
 typedef struct {
   layout table;
   operation op;
@@ -101,10 +115,14 @@ typedef struct {
   record_arena arena; /* each answer replaces its record */
   bin_set regions;
   uint8_t *found; /* beside each record, if the queries want outcomes */
-  uint32_t *places;
+  split_trail trail;
 } region_lookup;
 
 void launch_region_lookup(gpu_queue *queue, const region_lookup *pass);
+
+/* Merges many of a batch's repeats of its hot keys, and counts the inputs that remain. */
+void launch_combine(gpu_queue *queue, const layout *table, const operation *op, batch inputs,
+                    char *keys, char *values, tally *counts);
 
 /* ---- The direct path: go to each key's buckets where they are ---- */
 
@@ -119,10 +137,10 @@ typedef struct {
   const uint32_t *origins; /* ...and these say where their outcomes go */
   bool first_pass;
   int64_t room;
-  uint8_t *waits;    /* for each input */
-  uint32_t *cells;   /* twice as many as inputs */
-  uint32_t *elected; /* the inputs that will add their keys */
-  tally *counts;     /* waiting includes the inputs that were then added */
+  uint8_t *waits;  /* for each input */
+  uint32_t *list;  /* the inputs that are left for the second kernel */
+  uint32_t *cells; /* for their election: two each */
+  tally *counts;
 } direct_pass;
 
 void launch_direct(gpu_queue *queue, const direct_pass *pass);

@@ -73,6 +73,29 @@ __device__ inline uint32_t warp_sum(uint32_t number) {
 #endif
 }
 
+// Gives each item in the threads' sets a row of its own, counted in *rows with one atomic a block,
+// and calls write(item, row). Neighbouring lanes get neighbouring rows.
+template <unsigned ITEMS, class Write>
+__device__ void write_selected(uint32_t set, int64_t *rows, Write write) {
+  __shared__ uint32_t in_block;
+  __shared__ int64_t first_row;
+  if (threadIdx.x == 0) in_block = 0;
+  if (!__syncthreads_or(set != 0)) return;
+  const unsigned lane = threadIdx.x % WARP;
+  const uint32_t in_warp = warp_sum(__popc(set));
+  const uint32_t before = __shfl_sync(ALL_LANES, lane == 0 ? atomicAdd(&in_block, in_warp) : 0, 0);
+  __syncthreads();
+  if (threadIdx.x == 0) first_row = atomic_count(rows, in_block);
+  __syncthreads();
+  int64_t next_row = first_row + before;
+#pragma unroll
+  for (unsigned j = 0; j < ITEMS; j++) {
+    const unsigned writers = __ballot_sync(ALL_LANES, set >> j & 1);
+    if (set >> j & 1) write(j, next_row + __popc(writers & ((1U << lane) - 1)));
+    next_row += __popc(writers);
+  }
+}
+
 __device__ inline uint32_t bin_size(const bin_set &set, uint32_t bin) {
   const uint32_t offered = set.offered[bin];
   return offered <= set.room ? offered : set.taken[bin];

@@ -83,35 +83,54 @@ __device__ uint8_t outcome_of(bool found) { return found ? ROOST_PRESENT : ROOST
 template <class Record>
 __global__ __launch_bounds__(THREADS) void look_up_batch(const __grid_constant__ layout table,
                                                          const operation op, const batch queries) {
+  // Keys and answers pass by once, and are marked so, to leave the cache to the table.
+  const auto key = [&](int64_t i) -> uint64_t {
+    if (sizeof(typename Record::Word) == 4 || table.key_size == 4) {
+      return __ldcs(reinterpret_cast<const uint32_t *>(queries.keys) + i);
+    }
+    return __ldcs(reinterpret_cast<const uint64_t *>(queries.keys) + i);
+  };
   for (int64_t i = grid_index(); i - threadIdx.x % WARP < queries.n; i += grid_size()) {
     const uint64_t hash =
-        input_hash(Record::shape(), &table, queries.keys, least(i, queries.n - 1));
+        hash_of_key(key(least(i, queries.n - 1)), Record::shape().word, table.seed);
     const Answer answer = look_up<Record>(table, op.missing, hash);
     if (i >= queries.n) return;
     if (queries.answers && (answer.found || !op.hits_only)) {
-      store_word(queries.answers + i * table.value_size, table.value_size, answer.value);
+      if (table.value_size == 4) {
+        __stcs(reinterpret_cast<uint32_t *>(queries.answers) + i,
+               static_cast<uint32_t>(answer.value));
+      } else {
+        __stcs(reinterpret_cast<uint64_t *>(queries.answers) + i, answer.value);
+      }
     }
     if (queries.outcome) queries.outcome[i] = outcome_of(answer.found);
   }
 }
 
-// Each block of a region pulls its share of the next one into the cache.
-__device__ void prefetch_region(const layout &table, uint32_t region, uint32_t regions) {
+__device__ void prefetch(const void *bytes, uint32_t size) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(bytes), "r"(size));
+#else
+  for (uint32_t at = 0; at < size; at += BUCKET_BYTES) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(bytes) + at));
+  }
+#endif
+}
+
+// Each block of a region pulls its share of the next one into the cache, and of its records.
+__device__ void prefetch_region(const region_lookup &pass, uint32_t region) {
   constexpr uint32_t LINE = 128;
-  const uint32_t per_segment = regions >> table.segment_bits;
-  const segment &part = table.segments[region / per_segment];
+  const bin_set &regions = pass.regions;
+  const uint32_t per_segment = regions.bins >> pass.table.segment_bits;
+  const segment &part = pass.table.segments[region / per_segment];
   const uint32_t lines = part.pages * (PAGE_BYTES / LINE);
   const uint32_t share = lines / (per_segment * gridDim.x) + 1;
   const uint32_t first = region % per_segment * (lines / per_segment) + blockIdx.x * share;
-  if (first + share > lines) return;
-  const char *bytes = part.base + static_cast<size_t>(first) * LINE;
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(bytes), "r"(share * LINE));
-#else
-  for (uint32_t at = 0; at < share * LINE; at += BUCKET_BYTES) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(bytes + at));
-  }
-#endif
+  if (first + share <= lines) prefetch(part.base + static_cast<size_t>(first) * LINE, share * LINE);
+  const slot_shape record = pass.arena.shape;
+  prefetch(slot_at(record, pass.arena.records,
+                   regions.first + region * regions.room + blockIdx.x * THREADS),
+           THREADS * record.size);  // KEYPF
 }
 
 // A row of blocks for each region, and a last one for the spill list.
@@ -120,9 +139,7 @@ __global__ __launch_bounds__(THREADS) void look_up_regions(
     const __grid_constant__ region_lookup pass) {
   using Word = typename Record::Word;
   const bin_set &regions = pass.regions;
-  if (threadIdx.x == 0 && blockIdx.y + 1 < regions.bins) {
-    prefetch_region(pass.table, blockIdx.y + 1, regions.bins);
-  }
+  if (threadIdx.x == 0 && blockIdx.y + 1 < regions.bins) prefetch_region(pass, blockIdx.y + 1);
   const bool spill = blockIdx.y == regions.bins;
   const uint32_t first = spill ? pass.arena.spill_first : regions.first + blockIdx.y * regions.room;
   const uint32_t size =
@@ -138,37 +155,6 @@ __global__ __launch_bounds__(THREADS) void look_up_regions(
   }
 }
 
-// A block covers one tile of the split, so it reads whole runs.
-constexpr unsigned RESTORE_THREADS = 1024;
-constexpr unsigned RESTORE_ITEMS = 8;
-
-template <class Sorted, class Restored>
-__global__ __launch_bounds__(RESTORE_THREADS) void restore_order(const Sorted *sorted,
-                                                                 const uint32_t *places,
-                                                                 Restored *restored, uint32_t n) {
-  const uint32_t first = blockIdx.x * RESTORE_THREADS * RESTORE_ITEMS + threadIdx.x;
-  Sorted answers[RESTORE_ITEMS];
-#pragma unroll
-  for (unsigned j = 0; j < RESTORE_ITEMS; j++) {
-    answers[j] = __ldg(sorted + __ldcs(places + min(first + j * RESTORE_THREADS, n - 1)));
-  }
-#pragma unroll
-  for (unsigned j = 0; j < RESTORE_ITEMS; j++) {
-    const uint32_t i = first + j * RESTORE_THREADS;
-    if (i < n) __stcs(restored + i, static_cast<Restored>(answers[j]));
-  }
-}
-
-template <class Sorted, class Restored>
-void launch_restore(gpu_queue *queue, const region_lookup &pass, const void *sorted,
-                    void *restored) {
-  if (!restored) return;
-  launch(queue, restore_order<Sorted, Restored>,
-         blocks_for(pass.queries.n, RESTORE_THREADS * RESTORE_ITEMS), RESTORE_THREADS, 0,
-         static_cast<const Sorted *>(sorted), pass.places, static_cast<Restored *>(restored),
-         static_cast<uint32_t>(pass.queries.n));
-}
-
 }  // namespace
 
 void launch_lookup(gpu_queue *queue, const layout *table, const operation *op, batch queries) {
@@ -180,12 +166,7 @@ void launch_lookup(gpu_queue *queue, const layout *table, const operation *op, b
 
 void launch_region_lookup(gpu_queue *queue, const region_lookup *pass) {
   with_slot_type(pass->table.shape, [&](auto record) {
-    using Word = typename decltype(record)::Word;
     const dim3 blocks(blocks_for(pass->regions.room, THREADS), pass->regions.bins + 1);
     launch(queue, look_up_regions<decltype(record)>, blocks, THREADS, 0, *pass);
-    const auto restore =
-        pass->table.value_size == 4 ? launch_restore<Word, uint32_t> : launch_restore<Word, Word>;
-    restore(queue, *pass, pass->arena.records, pass->queries.answers);
   });
-  launch_restore<uint8_t, uint8_t>(queue, *pass, pass->found, pass->queries.outcome);
 }

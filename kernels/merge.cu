@@ -36,10 +36,21 @@ struct Merger {
   bool blank, packed;
   uint32_t changes;
 
-  __device__ uint32_t update_present(const Chunk<Record> &chunk, uint32_t waiting) {
-    return chunk.select(waiting, [&](Record record) {
-      return page_update(Record::shape(), &pass.table, &pass.op, shared.page.bytes(),
-                         record.flipped(flip));
+  // Returns the records that found their key. All search before any writes, and each keeps its
+  // slot's offset in place of its tag; the offset's lowest bit is free for once_filled.
+  __device__ uint32_t update_present(Chunk<Record> &chunk, uint32_t waiting) {
+    char *page = shared.page.bytes();
+    const uint32_t found = chunk.select(waiting, [&](Record &record) {
+      const page_hit hit = page_find(Record::shape(), page, record.flipped(flip).tag, false);
+      if (hit.slot) record.words[0] = static_cast<uint32_t>(hit.slot - page) | hit.once_filled;
+      return hit.slot != nullptr;
+    });
+    if (pass.op.action == INSERT) return found;
+    __syncthreads();
+    return chunk.select(found, [&](Record record) {
+      const auto offset = static_cast<uint32_t>(record.tag());
+      return update_slot(Record::shape(), &pass.table, &pass.op, page + (offset & ~1U), offset & 1,
+                         record.value());
     });
   }
 
@@ -53,7 +64,7 @@ struct Merger {
   }
 
   // Leaves in `absent` the records that did not find their key. False if the page must be given up.
-  __device__ bool apply(const Chunk<Record> &chunk, uint32_t waiting, uint32_t &absent) {
+  __device__ bool apply(Chunk<Record> &chunk, uint32_t waiting, uint32_t &absent) {
     absent = 0;
     for (uint32_t round = 0;; round++) {
       const uint32_t present = blank ? 0 : update_present(chunk, waiting);
@@ -62,6 +73,7 @@ struct Merger {
       if (pass.op.action == ERASE) {
         changes += __popc(present);
         absent = waiting;
+        __syncthreads();
         return true;
       }
       for (unsigned i = threadIdx.x; i < (1 << FILTER_BITS) / 4; i += PAGE_THREADS) {

@@ -35,24 +35,13 @@ struct Chunk {
     return loaded;
   }
 
-  // Hides a record's past from the compiler, which would otherwise compute every item's buckets
-  // ahead of the loops around select, and spill them.
-  __device__ static Record opaque(Record record) {
-    if constexpr (sizeof record.words[0] == 4) {
-      asm volatile("" : "+r"(record.words[0]));
-    } else {
-      asm volatile("" : "+l"(record.words[0]));
-    }
-    return record;
-  }
-
-  // The items of a set that pass a test.
+  // The items of a set that pass a test, which may change them.
   template <class Test>
-  __device__ uint32_t select(uint32_t set, Test test) const {
+  __device__ uint32_t select(uint32_t set, Test test) {
     uint32_t passed = 0;
 #pragma unroll
     for (unsigned j = 0; j < ITEMS; j++) {
-      if ((set >> j & 1) && test(opaque(items[j]))) passed |= 1U << j;
+      if ((set >> j & 1) && test(items[j])) passed |= 1U << j;
     }
     return passed;
   }
@@ -129,10 +118,10 @@ struct SharedPage {
   // dealt out afresh, so that the slow walks fill whole warps. Returns whether any was homeless,
   // and needs a barrier before it is called again. homeless(entry) says whether to go on.
   template <class Homeless>
-  __device__ bool add(const Chunk<Record> &chunk, uint32_t set, uint64_t flip, Homeless homeless) {
+  __device__ bool add(Chunk<Record> &chunk, uint32_t set, uint64_t flip, Homeless homeless) {
     const uint32_t left = chunk.select(set, [&](Record record) {
       const uint32_t first = first_bucket(record.tag());
-      const int slot = vacant_slot(Record::shape(), bytes(), filled, first);
+      const int slot = reserve_slot(Record::shape(), filled, first);
       if (slot >= 0) bucket(first)[slot] = Record::of(record.flipped(flip));
       return slot < 0;
     });
@@ -144,7 +133,7 @@ struct SharedPage {
     const uint32_t count = crowded_count;
     for (uint32_t i = threadIdx.x; i < count; i += PAGE_THREADS) {
       entry moving = chunk.source[crowded[i]].flipped(flip);
-      if (page_add(Record::shape(), bytes(), filled, &moving)) continue;
+      if (page_add(Record::shape(), bytes(), filled, false, &moving)) continue;
       failed = true;
       if (!homeless(moving)) break;
     }

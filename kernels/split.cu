@@ -1,5 +1,5 @@
-// One pass of the sort by hash. A block orders a tile of records in shared memory, reserves room in
-// each bin with one atomic, and writes whole runs.
+// One pass of the sort by hash, and its reverse. A block orders a tile of records in shared memory,
+// reserves room in each bin with one atomic, and writes whole runs.
 #include <cub/block/block_scan.cuh>
 
 #include "launch.cuh"
@@ -8,8 +8,10 @@ namespace {
 
 constexpr unsigned THREADS = SPLIT_WAYS;  // a thread looks after each bin
 
+constexpr unsigned MOST_ITEMS = 16;
+constexpr unsigned items_a_thread(size_t record_size) { return record_size == 16 ? 8 : MOST_ITEMS; }
 template <class Record>
-constexpr unsigned ITEMS = sizeof(Record) == 16 ? 8 : 16;
+constexpr unsigned ITEMS = items_a_thread(sizeof(Record));
 
 using Scan = cub::BlockScan<uint32_t, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
 
@@ -105,17 +107,15 @@ __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ spli
     place[j] += runs.start[bin_of(held[j])];
     ordered[place[j]] = held[j];
     if (pass.arena.origins) sources[place[j]] = j * THREADS + threadIdx.x;
+    if (pass.trail.places) pass.trail.places[tile.first + j * THREADS + threadIdx.x] = place[j];
   }
-  if (length > 0) runs.shift[threadIdx.x] = place_run(pass, bin, before, length) - start;
+  const uint32_t shift = length > 0 ? place_run(pass, bin, before, length) - start : 0;
+  runs.shift[threadIdx.x] = shift;
+  if (pass.trail.runs && threadIdx.x < pass.to.bins) {
+    pass.trail.runs[blockIdx.x * pass.to.bins + threadIdx.x] = {start + length, shift};
+  }
   __syncthreads();
 
-  if (pass.places) {
-#pragma unroll
-    for (unsigned j = 0; j < ITEMS<Record>; j++) {
-      const uint32_t i = j * THREADS + threadIdx.x;
-      if (i < tile.size) pass.places[tile.first + i] = place[j] + runs.shift[bin_of(held[j])];
-    }
-  }
 #pragma unroll 4
   for (uint32_t i = threadIdx.x; i < tile.size; i += THREADS) {
     const Record record = ordered[i];
@@ -128,19 +128,89 @@ __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ spli
   }
 }
 
+// Reads a tile's runs back into shared memory, and from there deals them to their inputs.
+template <class Sorted, class Restored>
+__global__ __launch_bounds__(THREADS, 3) void unsplit(const split_trail trail, uint32_t bins,
+                                                      uint32_t n, uint32_t tile_length,
+                                                      const Sorted *sorted, Restored *restored) {
+  __shared__ tile_run runs[SPLIT_WAYS];
+  __shared__ uint16_t first_run[THREADS * MOST_ITEMS / WARP];  // for each warp's worth of the tile
+  Restored *ordered = &dynamic_shared<Restored>();
+  const uint32_t first = blockIdx.x * tile_length;
+  const uint32_t size = min(n - first, tile_length);
+  if (threadIdx.x < bins) {
+    const tile_run *run = trail.runs + blockIdx.x * bins + threadIdx.x;
+    runs[threadIdx.x] = *run;
+    for (uint32_t w = threadIdx.x > 0 ? (run[-1].end + WARP - 1) / WARP : 0; w * WARP < run->end;
+         w++) {
+      first_run[w] = threadIdx.x;
+    }
+  }
+  __syncthreads();
+
+  constexpr unsigned AT_ONCE = 8;
+  const auto index = [&](uint32_t from, unsigned j) { return min(from + j * THREADS, size - 1); };
+  for (uint32_t from = threadIdx.x; from < size; from += AT_ONCE * THREADS) {
+    Sorted items[AT_ONCE];
+#pragma unroll
+    for (unsigned j = 0; j < AT_ONCE; j++) {
+      const uint32_t i = index(from, j);
+      const tile_run *run = runs + first_run[i / WARP];
+      while (run->end <= i) run++;
+      items[j] = __ldg(sorted + (i + run->shift));
+    }
+#pragma unroll
+    for (unsigned j = 0; j < AT_ONCE; j++) {
+      if (from + j * THREADS < size) ordered[from + j * THREADS] = static_cast<Restored>(items[j]);
+    }
+  }
+  uint16_t places[MOST_ITEMS];
+#pragma unroll
+  for (unsigned j = 0; j < MOST_ITEMS; j++) {
+    places[j] = __ldcs(trail.places + first + index(threadIdx.x, j));
+  }
+  __syncthreads();
+#pragma unroll
+  for (unsigned j = 0; j < MOST_ITEMS; j++) {
+    const uint32_t i = j * THREADS + threadIdx.x;
+    if (i < size) __stcs(restored + first + i, ordered[places[j]]);
+  }
+}
+
+size_t shared_per_record(const record_arena &arena) {
+  return arena.shape.size + (arena.origins ? sizeof(uint16_t) : 0);
+}
+
+// The longer a tile, the longer its runs.
+uint32_t tile_length(const gpu_queue *queue, const record_arena &arena) {
+  const size_t fitting = (queue->shared_bytes - sizeof(Runs) - 1024) / shared_per_record(arena);
+  return THREADS *
+         static_cast<uint32_t>(least(items_a_thread(arena.shape.size), fitting / THREADS));
+}
+
 }  // namespace
 
 void launch_split(gpu_queue *queue, const split_pass *pass) {
+  const uint32_t length = tile_length(queue, pass->arena);
+  const bool binned = pass->from.bins > 0;
+  const unsigned tiles = blocks_for(binned ? pass->from.room : pass->inputs.n, length);
   with_slot_type(pass->arena.shape, [&](auto record) {
-    using Record = decltype(record);
-    const size_t record_bytes = sizeof(Record) + (pass->arena.origins ? sizeof(uint16_t) : 0);
-    uint32_t length = THREADS * ITEMS<Record>;
-    while (length * record_bytes + sizeof(Runs) > static_cast<size_t>(queue->shared_bytes)) {
-      length -= THREADS;
-    }
-    const bool binned = pass->from.bins > 0;
-    const unsigned tiles = blocks_for(binned ? pass->from.room : pass->inputs.n, length);
-    launch(queue, split<Record>, tiles * (binned ? pass->from.bins : 1), THREADS,
-           length * record_bytes, *pass, length, tiles);
+    launch(queue, split<decltype(record)>, tiles * (binned ? pass->from.bins : 1), THREADS,
+           length * shared_per_record(pass->arena), *pass, length, tiles);
   });
+}
+
+void launch_unsplit(gpu_queue *queue, const split_pass *pass, const void *sorted, int sorted_size,
+                    void *restored, int restored_size) {
+  const uint32_t length = tile_length(queue, pass->arena);
+  const auto launch_as = [&](auto from, auto to) {
+    launch(queue, unsplit<decltype(from), decltype(to)>, blocks_for(pass->inputs.n, length),
+           THREADS, length * sizeof to, pass->trail, pass->to.bins,
+           static_cast<uint32_t>(pass->inputs.n), length,
+           static_cast<const decltype(from) *>(sorted), static_cast<decltype(to) *>(restored));
+  };
+  if (sorted_size == 1) return launch_as(uint8_t{}, uint8_t{});
+  if (sorted_size == 4) return launch_as(uint32_t{}, uint32_t{});
+  if (restored_size == 4) return launch_as(uint64_t{}, uint32_t{});
+  return launch_as(uint64_t{}, uint64_t{});
 }

@@ -2,7 +2,7 @@
 
 add_library(roost_internal OBJECT
   agree.c apply.c budget.c calls.c choice.c context.c groups.c local.c ordered.c rebuild.c route.c
-  scratch.c shard.c status.c table.c
+  sample.c scratch.c shard.c status.c table.c
   index_of.c number.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/pages.c
@@ -15,7 +15,7 @@ if(ROOST_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
   target_sources(roost_internal PRIVATE
     cuda/backend.c cuda/device.c cuda/paths.c
-    ${kernels}/direct.cu ${kernels}/export.cu ${kernels}/lookup.cu ${kernels}/merge.cu
+    ${kernels}/combine.cu ${kernels}/direct.cu ${kernels}/export.cu ${kernels}/lookup.cu ${kernels}/merge.cu
     ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu ${kernels}/steps.cu)
   target_include_directories(roost_internal PRIVATE ${kernels})
   list(APPEND dependencies CUDA::cudart_static)

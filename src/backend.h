@@ -49,6 +49,10 @@ typedef struct {
   void (*long_prefix_sum)(backend *self, int64_t *numbers, int64_t n, void *workspace);
 
   void (*lookup)(backend *self, const layout *table, const operation *op, batch queries);
+  /* Optional, for a processor on which hot keys are slow. Writes a batch with the same effect and
+     fewer repeats, and counts its inputs. */
+  void (*combine)(backend *self, const layout *table, const operation *op, batch inputs, char *keys,
+                  char *values);
   /* May shorten the job, and claim SCRATCH_SHARD for it. */
   roost_status (*plan_update)(backend *self, const layout *table, update_job *job);
   /* One pass. It applies each input whole or leaves it waiting, and gives the latter the outcome

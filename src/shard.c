@@ -3,9 +3,11 @@
 
 #include <math.h>
 
+#include "sample.h"
 #include "status.h"
 
 enum {
+  COMBINE_FROM = 1 << 17, /* shorter batches do not repay the sample */
   CENSUS_FROM = 1 << 17,  /* shorter batches count their new keys by trying them */
   CENSUS_SAMPLE = 1 << 14 /* keys at most; the estimate is then within about 1% */
 };
@@ -64,12 +66,12 @@ static roost_status make_passes(shard *s, update_job *job) {
     book(s, &counts);
     if (counts.waiting == 0) return ROOST_OK;
     if (counts.wanted > job->room) status = shard_grow(s, job->entries + counts.wanted);
-    if (status == ROOST_OK && counts.wanted > 0) status = shard_tidy(s);
+    if (status == ROOST_OK && counts.homeless > 0) status = shard_tidy(s);
     if (status != ROOST_OK) return status;
   }
 }
 
-roost_status shard_update(shard *s, const operation *op, batch inputs) {
+static roost_status update_in_pieces(shard *s, const operation *op, batch inputs) {
   backend *processor = s->backend;
   roost_status status = adds_keys(op->action) ? grow_ahead(s, inputs) : ROOST_OK;
   int64_t done = 0;
@@ -86,6 +88,53 @@ roost_status shard_update(shard *s, const operation *op, batch inputs) {
   }
   mark_skipped(processor, inputs.outcome, done, inputs.n);
   return status;
+}
+
+typedef struct {
+  const layout *table;
+  bool has_values;
+  char *keys, *values;
+} combined_batch;
+
+static void plan_combined(void *plan, carver *block, int64_t n) {
+  combined_batch *combined = plan;
+  combined->keys = carve(block, n, combined->table->key_size);
+  if (combined->has_values) combined->values = carve(block, n, combined->table->value_size);
+}
+
+static roost_status update_combined(shard *s, const operation *op, batch inputs) {
+  backend *processor = s->backend;
+  const layout *table = &s->layout;
+  combined_batch combined = {.table = table,
+                             .has_values = table->value_size && op->action != ERASE};
+  int64_t piece = inputs.n;
+  roost_status status =
+      scratch_claim(processor, SCRATCH_COMBINED, plan_combined, &combined, &piece);
+  for (int64_t done = 0; done < inputs.n && status == ROOST_OK; done += piece) {
+    batch part =
+        batch_part(inputs, table->key_size, table->value_size, done, least(piece, inputs.n - done));
+    processor->ops->combine(processor, table, op, part, combined.keys, combined.values);
+    tally counts;
+    status = processor->ops->collect(processor, &counts);
+    batch fewer = {.n = counts.count, .keys = combined.keys, .values = combined.values};
+    if (status == ROOST_OK) status = update_in_pieces(s, op, fewer);
+  }
+  scratch_unclaim(processor, SCRATCH_COMBINED);
+  return status;
+}
+
+/* The inputs of one key take turns at its slot, so a key with a hundredth of a long batch costs
+   more than all the others. Merged inputs would have no outcomes of their own. */
+static bool combining_pays(shard *s, const operation *op, batch inputs) {
+  bool writes_present_keys = op->action == ASSIGN || op->action == ACCUMULATE;
+  return s->backend->ops->combine && !inputs.outcome &&
+         inputs.n >= (writes_present_keys ? COMBINE_FROM : 32 * COMBINE_FROM) &&
+         repeated_share(s->backend, inputs.keys, s->layout.key_size, inputs.n) > 1.0 / 64;
+}
+
+roost_status shard_update(shard *s, const operation *op, batch inputs) {
+  return combining_pays(s, op, inputs) ? update_combined(s, op, inputs)
+                                       : update_in_pieces(s, op, inputs);
 }
 
 roost_status shard_withdraw(shard *s, const char *keys, int64_t n) {

@@ -67,10 +67,28 @@ ROOST_INLINE uint64_t fold_element(roost_op op, roost_type type, uint64_t stored
   return smaller == (op == ROOST_MIN) ? offered : stored;
 }
 
+/* An element that leaves any other as it is, NaNs apart. */
+ROOST_INLINE uint64_t fold_identity(roost_op op, roost_type type) {
+  uint64_t sign = sign_bit(type);
+  uint64_t all = 2 * sign - 1;
+  if (is_real(type)) return op == ROOST_SUM ? sign : all; /* -0, or a NaN */
+  uint64_t lowest = sort_order(type, 0); /* the map is its own inverse for integers */
+  if (op == ROOST_MIN || op == ROOST_MAX) return op == ROOST_MAX ? lowest : lowest ^ all;
+  return op == ROOST_AND ? all : 0;
+}
+
 /* Folds an element into memory that other threads may be folding into as well. */
 ROOST_INLINE void atomic_fold(roost_op op, roost_type type, void *at, uint64_t offered) {
   int size = element_size(type);
   if (op == ROOST_SUM && !is_real(type)) {
+#ifdef __CUDA_ARCH__
+    /* Shared memory adds 32 bits in one step, but 64 only by a loop of swaps. */
+    if (size == 8 && __isShared(at)) {
+      uint64_t carry = (atomic_add(at, 4, offered) + (uint32_t)offered) >> 32;
+      if ((offered >> 32) + carry != 0) atomic_add((char *)at + 4, 4, (offered >> 32) + carry);
+      return;
+    }
+#endif
     atomic_add(at, size, offered);
     return;
   }
@@ -85,7 +103,8 @@ ROOST_INLINE void atomic_fold(roost_op op, roost_type type, void *at, uint64_t o
     return;
   }
 #endif
-  for (uint64_t stored = load_word(at, size);;) {
+  /* A swap that changes nothing reads the word as it is now, where a load might be stale. */
+  for (uint64_t stored = atomic_swap_if(at, size, offered, offered);;) {
     uint64_t folded = fold_element(op, type, stored, offered);
     uint64_t found = folded == stored ? stored : atomic_swap_if(at, size, stored, folded);
     if (found == stored) return;

@@ -156,19 +156,19 @@ ROOST_INLINE void overflow_link(slot_shape shape, const overflow_area *area, uin
 /* The key's slot, or null. */
 ROOST_INLINE char *layout_find(slot_shape shape, const layout *table, uint64_t hash) {
   page_ref page = page_of(shape, table, hash);
-  char *slot = page_find(shape, page.slots, hash ^ page.flip).slot;
+  char *slot = page_find(shape, page.slots, hash ^ page.flip, false).slot;
   if (slot) return slot;
   int64_t cell = overflow_find(shape, &table->overflow, hash);
   return cell < 0 ? NULL : overflow_slot(shape, &table->overflow, (uint32_t)cell);
 }
 
 /* Adds an absent key, tagged with its hash. The overflow area must have room for one entry, which
-   is used, and counted in *homeless, if this returns false. */
-ROOST_INLINE bool layout_add(slot_shape shape, const layout *table, entry added,
+   is used, and counted in *homeless, if this returns false. crowded is page_add's. */
+ROOST_INLINE bool layout_add(slot_shape shape, const layout *table, entry added, bool crowded,
                              int64_t *homeless) {
   page_ref page = page_of(shape, table, added.tag);
   added.tag ^= page.flip;
-  if (page_add(shape, page.slots, NULL, &added)) return true;
+  if (page_add(shape, page.slots, NULL, crowded, &added)) return true;
   int64_t place = overflow_list(shape, &table->overflow, homeless, page, added);
   overflow_link(shape, &table->overflow, (uint32_t)place);
   return false;

@@ -39,7 +39,7 @@ typedef struct {
   int64_t unlinked; /* ...and how many of them from the overflow area */
   int64_t homeless; /* entries listed in the overflow area */
   int64_t waiting;  /* inputs left for another pass */
-  int64_t wanted;   /* new keys met, whether or not they were stored */
+  int64_t wanted;   /* new keys met, stored or not; optional while they all had room */
   int64_t count;    /* for passes that count one thing of their own */
 } tally;
 
@@ -80,12 +80,8 @@ ROOST_INLINE void output_entry(slot_shape shape, const layout *table, entry stor
   if (values) store_word(values + i * table->value_size, table->value_size, stored.value);
 }
 
-ROOST_INLINE void update_value(slot_shape shape, const layout *table, const operation *op,
-                               char *slot, uint64_t value) {
-  if (shape.size == shape.word) return;
-  char *stored = slot + shape.word;
-  if (op->action == ASSIGN) store_word(stored, shape.word, value);
-  if (op->action != ACCUMULATE) return;
+ROOST_INLINE void fold_value(slot_shape shape, const layout *table, const operation *op,
+                             char *stored, uint64_t value) {
   int size = shape.word == 4 ? 4 : element_size(op->type);
   atomic_fold(op->fold, op->type, stored, size == 4 ? (uint32_t)value : value);
   if (shape.word == 8 && size < table->value_size) {
@@ -93,32 +89,50 @@ ROOST_INLINE void update_value(slot_shape shape, const layout *table, const oper
   }
 }
 
-/* Applies an input to its key, if that is in the page. True if the input found it present. */
-ROOST_INLINE bool page_update(slot_shape shape, const layout *table, const operation *op,
-                              char *page, entry input) {
-  page_hit hit = page_find(shape, page, input.tag);
-  if (!hit.slot) return false;
-  if (op->action == ERASE) return page_erase(shape, hit, input.tag);
-  update_value(shape, table, op, hit.slot, input.value);
+ROOST_INLINE void update_value(slot_shape shape, const layout *table, const operation *op,
+                               char *slot, uint64_t value) {
+  if (shape.size == shape.word) return;
+  if (op->action == ASSIGN) atomic_swap(slot + shape.word, shape.word, value);
+  if (op->action == ACCUMULATE) fold_value(shape, table, op, slot + shape.word, value);
+}
+
+/* Applies an input to its key's slot in a page. True if the input counts as having found it. */
+ROOST_INLINE bool update_slot(slot_shape shape, const layout *table, const operation *op,
+                              char *slot, bool once_filled, uint64_t value) {
+  if (op->action == ERASE) return erase_slot(shape, slot, once_filled);
+  update_value(shape, table, op, slot, value);
   return true;
 }
 
-/* The same for a whole shard, and an input that is tagged with its hash. */
-ROOST_INLINE bool layout_update(slot_shape shape, const layout *table, const operation *op,
-                                entry input, int64_t *unlinked) {
-  page_ref page = page_of(shape, table, input.tag);
-  entry tagged = {input.tag ^ page.flip, input.value};
-  if (page_update(shape, table, op, page.slots, tagged)) return true;
-  int64_t cell = overflow_find(shape, &table->overflow, input.tag);
-  if (cell < 0) return false;
+ROOST_INLINE bool update_homeless(slot_shape shape, const layout *table, const operation *op,
+                                  uint32_t cell, uint64_t value, int64_t *unlinked) {
   if (op->action != ERASE) {
-    update_value(shape, table, op, overflow_slot(shape, &table->overflow, (uint32_t)cell),
-                 input.value);
+    update_value(shape, table, op, overflow_slot(shape, &table->overflow, cell), value);
     return true;
   }
   if (atomic_swap(table->overflow.cells + cell, 4, CELL_ERASED) == CELL_ERASED) return false;
   atomic_count(unlinked, 1);
   return true;
+}
+
+typedef enum { KEY_ABSENT, KEY_PRESENT, KEY_ADDED } key_state;
+
+/* Applies an input, tagged with its hash, if its key is stored. With may_add it also adds the key
+   if that takes no eviction, and then KEY_ABSENT means that both its buckets are full. */
+ROOST_INLINE key_state layout_update(slot_shape shape, const layout *table, const operation *op,
+                                     entry input, bool may_add, int64_t *unlinked) {
+  page_ref page = page_of(shape, table, input.tag);
+  entry tagged = {input.tag ^ page.flip, input.value};
+  page_hit hit = page_find(shape, page.slots, tagged.tag, false);
+  int64_t cell = hit.slot ? -1 : overflow_find(shape, &table->overflow, input.tag);
+  bool present =
+      cell >= 0 && update_homeless(shape, table, op, (uint32_t)cell, input.value, unlinked);
+  while (may_add && cell < 0 && !hit.slot && hit.vacant) {
+    if (claim_slot(shape, hit.vacant, hit.vacancy, tagged)) return KEY_ADDED;
+    hit = page_find(shape, page.slots, tagged.tag, true);
+  }
+  if (hit.slot) present = update_slot(shape, table, op, hit.slot, hit.once_filled, input.value);
+  return present ? KEY_PRESENT : KEY_ABSENT;
 }
 
 #endif

@@ -15,7 +15,8 @@ enum {
   BUCKET_BITS = 9,
   PAGE_BUCKETS = 1 << BUCKET_BITS,
   PAGE_BYTES = PAGE_BUCKETS * BUCKET_BYTES, /* fits the shared memory of every supported GPU */
-  MOST_MOVES = 400                          /* evictions before an entry is called homeless */
+  VICTIMS_SEEN = 3,
+  MOST_MOVES = 400 /* evictions before an entry is called homeless */
 };
 
 /* A slot is a tag, which stands for the key, and then a value of the same size or none. */
@@ -28,7 +29,8 @@ typedef struct {
   uint64_t tag, value;
 } entry;
 
-/* No key's tag has one of these values: see page_flip. SLOT_BUSY is seen only within swap_entry. */
+/* No key's tag has one of these values: see page_flip. A vacant slot's value is 0, and a bucket has
+   one kind of vacancy at most. SLOT_BUSY is seen only within swap_entry. */
 enum { SLOT_EMPTY, SLOT_ERASED, SLOT_BUSY };
 
 ROOST_INLINE bool is_vacant(uint64_t tag) { return tag <= SLOT_ERASED; }
@@ -93,6 +95,31 @@ ROOST_INLINE entry swap_entry(slot_shape shape, char *slot, entry offered) {
   return held;
 }
 
+/* Whether claim_slot exists: it needs an atomic as wide as the slot. */
+ROOST_INLINE bool can_claim(slot_shape shape) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+  return shape.size <= 8;
+#else
+  return shape.size <= 16;
+#endif
+}
+
+/* Fills a slot if it still holds the vacancy. Other threads may search meanwhile. */
+ROOST_INLINE bool claim_slot(slot_shape shape, char *slot, uint64_t vacancy, entry offered) {
+  if (shape.size <= 8) {
+    uint64_t whole = shape.size == shape.word ? offered.tag : offered.value << 32 | offered.tag;
+    return atomic_swap_if(slot, shape.size, vacancy, whole) == vacancy;
+  }
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  return atomicCAS((ulonglong2 *)slot, make_ulonglong2(vacancy, 0),
+                   make_ulonglong2(offered.tag, offered.value))
+             .x == vacancy;
+#else
+  store_entry(shape, slot, offered);
+  return true;
+#endif
+}
+
 /* A bucket, read once so that it can be searched for several tags. */
 typedef struct {
   uint32_t words[BUCKET_BYTES / 4];
@@ -118,7 +145,7 @@ ROOST_INLINE bucket_copy read_bucket(const char *bucket, bool fresh) {
   return copy;
 }
 
-/* A slot that holds the tag, or -1. */
+/* The first slot that holds the tag, or -1. */
 ROOST_INLINE int slot_with(slot_shape shape, const bucket_copy *copy, uint64_t tag) {
 #if defined(__SSE2__) && !defined(__CUDACC__)
   __m128i wanted = shape.word == 4 ? _mm_set1_epi32((int)tag) : _mm_set1_epi64x((long long)tag);
@@ -133,67 +160,101 @@ ROOST_INLINE int slot_with(slot_shape shape, const bucket_copy *copy, uint64_t t
   return equal ? __builtin_ctz(equal) * 4 / shape.size : -1;
 #else
   int slots = bucket_slots(shape);
-  int found = -1;
+  uint32_t equal = 0; /* a bit a slot, twice over, so that a shift undoes the turn */
   for (int slot = 0; slot < slots; slot++) {
     int first = slot * shape.size / 4;
     bool upper = shape.word == 4 || copy->words[first + 1] == (uint32_t)(tag >> 32);
-    if (copy->words[first] == (uint32_t)tag && upper) found = slot;
+    if (copy->words[first] == (uint32_t)tag && upper) equal |= (1U << slots | 1U) << slot;
   }
-  return found < 0 ? -1 : (found + (int)copy->turn * slots / 4) & (slots - 1);
+  return lowest_bit(equal >> (slots - (int)copy->turn * slots / 4));
 #endif
 }
 
 typedef struct {
   char *slot;       /* null if the key is not in the page */
   bool once_filled; /* the slot's bucket has no SLOT_EMPTY, so keys may have moved on from it */
+  /* The first vacant slot on the way, or null. Threads that add the same key meet there. */
+  char *vacant;
+  uint64_t vacancy;
 } page_hit;
 
-ROOST_INLINE page_hit page_find(slot_shape shape, char *page, uint64_t tag) {
-  page_hit hit = {NULL, false};
+ROOST_INLINE page_hit page_find(slot_shape shape, char *page, uint64_t tag, bool fresh) {
+  page_hit hit = {NULL, false, NULL, SLOT_EMPTY};
   uint32_t bucket = first_bucket(tag);
   for (int choice = 0; choice < 2; choice++, bucket = other_bucket(bucket, tag)) {
-    bucket_copy copy = read_bucket(bucket_at(page, bucket), false);
+    char *slots = bucket_at(page, bucket);
+    bucket_copy copy = read_bucket(slots, fresh);
     int slot = slot_with(shape, &copy, tag);
-    hit.once_filled = slot_with(shape, &copy, SLOT_EMPTY) < 0;
-    if (slot >= 0) hit.slot = slot_at(shape, bucket_at(page, bucket), (uint32_t)slot);
-    if (slot >= 0 || !hit.once_filled) break;
+    int empty = slot_with(shape, &copy, SLOT_EMPTY);
+    hit.once_filled = empty < 0;
+    if (slot >= 0) {
+      hit.slot = slot_at(shape, slots, (uint32_t)slot);
+      break;
+    }
+    int vacant = empty < 0 ? slot_with(shape, &copy, SLOT_ERASED) : empty;
+    if (vacant >= 0 && !hit.vacant) {
+      hit.vacant = slot_at(shape, slots, (uint32_t)vacant);
+      hit.vacancy = empty < 0 ? SLOT_ERASED : SLOT_EMPTY;
+    }
+    if (empty >= 0) break;
   }
   return hit;
 }
 
 /* True for the one caller that erased the key. */
-ROOST_INLINE bool page_erase(slot_shape shape, page_hit hit, uint64_t tag) {
-  uint64_t vacancy = hit.once_filled ? SLOT_ERASED : SLOT_EMPTY;
-  return atomic_swap_if(hit.slot, shape.word, tag, vacancy) == tag;
+ROOST_INLINE bool erase_slot(slot_shape shape, char *slot, bool once_filled) {
+  entry vacancy = {(uint64_t)(once_filled ? SLOT_ERASED : SLOT_EMPTY), 0};
+  return !is_vacant(swap_entry(shape, slot, vacancy).tag);
 }
 
-/* A vacant slot of a bucket, or -1. Where buckets are packed to the front, filled counts their
-   entries, and the slot is reserved. */
-ROOST_INLINE int vacant_slot(slot_shape shape, char *page, uint32_t *filled, uint32_t bucket) {
-  if (filled) {
-    uint32_t slot = (uint32_t)atomic_add(filled + bucket, 4, 1);
-    return slot < (uint32_t)bucket_slots(shape) ? (int)slot : -1;
-  }
-  bucket_copy copy = read_bucket(bucket_at(page, bucket), true);
+/* Reserves a slot in a page whose buckets are packed to the front, with their entries counted in
+   filled. -1 if the bucket is full. */
+ROOST_INLINE int reserve_slot(slot_shape shape, uint32_t *filled, uint32_t bucket) {
+  uint32_t slot = (uint32_t)atomic_add(filled + bucket, 4, 1);
+  return slot < (uint32_t)bucket_slots(shape) ? (int)slot : -1;
+}
+
+ROOST_INLINE int vacant_slot(slot_shape shape, const char *bucket, bool fresh) {
+  bucket_copy copy = read_bucket(bucket, fresh);
   int slot = slot_with(shape, &copy, SLOT_EMPTY);
   return slot >= 0 ? slot : slot_with(shape, &copy, SLOT_ERASED);
 }
 
-/* Adds an absent key by a random walk of evictions. Threads may add distinct keys at once, but none
-   may search meanwhile. On failure *moving is the homeless entry, which may be an older one. */
-ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, entry *moving) {
+/* In main memory each move of a walk is a long wait. So look at several entries' other buckets at
+   once, and prefer one whose last slot is vacant. */
+ROOST_INLINE uint32_t promising_victim(slot_shape shape, char *page, uint32_t bucket,
+                                       uint32_t by_chance) {
+  uint32_t slots = (uint32_t)bucket_slots(shape);
+  uint32_t victim = by_chance;
+  for (uint32_t i = 0; i < VICTIMS_SEEN; i++) {
+    uint32_t slot = (by_chance + i) % slots;
+    uint64_t tag = load_word(slot_at(shape, bucket_at(page, bucket), slot), shape.word);
+    char *other = bucket_at(page, other_bucket(bucket, tag));
+    if (is_vacant(load_word(slot_at(shape, other, slots - 1), shape.word))) victim = slot;
+  }
+  return victim;
+}
+
+/* Adds an absent key by a random walk of evictions; filled is optional. Threads may add distinct
+   keys at once, but none may search meanwhile. With crowded, both of the key's buckets are known to
+   be full. On failure *moving is the homeless entry, which may be an older one. */
+ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, bool crowded,
+                           entry *moving) {
   uint32_t bucket = first_bucket(moving->tag);
   uint32_t dice = (uint32_t)moving->tag;
+  bool full = true;
   for (int moves = 0; moves < MOST_MOVES; moves++) {
-    int slot = vacant_slot(shape, page, filled, bucket);
-    bool full = slot < 0;
-    if (!full || moves > 0) {
+    /* An entry that only lost a race for a vacant slot looks at the same bucket afresh. */
+    int slot = filled ? reserve_slot(shape, filled, bucket)
+                      : vacant_slot(shape, bucket_at(page, bucket), !full);
+    full = slot < 0;
+    if (!full || crowded || moves > 0) {
       dice = dice * 1664525U + 1013904223U;
       uint32_t taken = full ? scale(dice, (uint32_t)bucket_slots(shape)) : (uint32_t)slot;
+      if (full && !filled) taken = promising_victim(shape, page, bucket, taken);
       *moving = swap_entry(shape, slot_at(shape, bucket_at(page, bucket), taken), *moving);
       if (is_vacant(moving->tag)) return true;
     }
-    /* An entry that only lost a race for a vacant slot tries the same bucket again. */
     if (full) bucket = other_bucket(bucket, moving->tag);
   }
   return false;

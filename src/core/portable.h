@@ -25,6 +25,15 @@ ROOST_INLINE uint32_t scale(uint32_t bits, uint32_t range) {
   return (uint32_t)(((uint64_t)bits * range) >> 32);
 }
 
+/* -1 if there is none. */
+ROOST_INLINE int lowest_bit(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs((int)bits) - 1;
+#else
+  return __builtin_ffs((int)bits) - 1;
+#endif
+}
+
 /* A word has 4 or 8 bytes. A GPU needs it aligned to its size; the host does not. */
 ROOST_INLINE uint64_t load_word(const void *at, int size) {
 #ifdef __CUDA_ARCH__

@@ -46,7 +46,7 @@ typedef struct {
 ROOST_INLINE void resettle_homeless(const resettle_arguments *a, int64_t cell) {
   slot_shape shape = a->table.shape;
   const char *slot = overflow_slot(shape, &a->former, (uint32_t)cell);
-  if (slot) layout_add(shape, &a->table, load_entry(shape, slot), &a->counts->homeless);
+  if (slot) layout_add(shape, &a->table, load_entry(shape, slot), false, &a->counts->homeless);
 }
 
 typedef struct {
@@ -59,7 +59,7 @@ ROOST_INLINE void withdraw_key(const withdraw_arguments *a, int64_t i) {
   slot_shape shape = a->table.shape;
   const operation erase = {ERASE, ROOST_SUM, ROOST_BYTES, 0, false, READ_VALUE};
   entry input = {input_hash(shape, &a->table, a->keys, i), 0};
-  if (layout_update(shape, &a->table, &erase, input, &a->counts->unlinked)) {
+  if (layout_update(shape, &a->table, &erase, input, false, &a->counts->unlinked) == KEY_PRESENT) {
     atomic_count(&a->counts->erased, 1);
   }
 }

@@ -125,6 +125,11 @@ static void long_prefix_sum(backend *self, int64_t *numbers, int64_t n, void *wo
   launch_long_prefix_sum(queue_of(self), numbers, n, workspace);
 }
 
+static void combine(backend *self, const layout *table, const operation *op, batch inputs,
+                    char *keys, char *values) {
+  launch_combine(queue_of(self), table, op, inputs, keys, values, self->counts);
+}
+
 static void rebuild(backend *self, const layout *from, const layout *to, int segment_index) {
   launch_rebuild(queue_of(self), from, to, segment_index, self->counts);
 }
@@ -151,6 +156,7 @@ static const backend_ops cuda_ops = {.id = ROOST_BACKEND_CUDA,
                                      .prefix_sum = prefix_sum,
                                      .long_prefix_sum = long_prefix_sum,
                                      .lookup = cuda_lookup,
+                                     .combine = combine,
                                      .plan_update = cuda_plan_update,
                                      .update = cuda_update,
                                      .rebuild = rebuild,

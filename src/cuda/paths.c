@@ -6,11 +6,14 @@
 #include <math.h>
 
 #include "cuda_backend.h"
+#include "sample.h"
 
 enum {
   STREAMED_FROM = 1 << 17,       /* keys that repay the streamed path's extra launches */
   LONGEST_DIRECT_WRITE = 1 << 23 /* keeps the cells of its election near the cache's size */
 };
+
+static const double hot_lookups = 1.0 / 6;
 
 static int64_t bucket_count(const layout *table) { return page_count(table) * PAGE_BUCKETS; }
 
@@ -56,7 +59,9 @@ static void plan_lookup(void *plan, carver *block, int64_t n) {
                                .spill_first = (uint32_t)binned};
   pass->arena.spilled = (int64_t *)carve(block, 1, sizeof(int64_t));
   carve_counters(&pass->regions, block);
-  pass->places = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  int64_t tiles = divide_up(n, LEAST_TRAIL_TILE);
+  pass->trail.places = (uint16_t *)carve(block, n, sizeof(uint16_t));
+  pass->trail.runs = (tile_run *)carve(block, tiles * pass->regions.bins, sizeof(tile_run));
   pass->found = pass->queries.outcome ? (uint8_t *)carve(block, binned + n, 1) : NULL;
 }
 
@@ -64,13 +69,21 @@ static void stream_lookup(backend *self, const region_lookup *pass) {
   /* The spill count and the bins' counts are neighbours. */
   zero(self, pass->arena.spilled,
        (size_t)((char *)pass->regions.taken - (char *)pass->arena.spilled));
-  launch_split(queue_of(self), &(split_pass){.table = pass->table,
-                                             .arena = pass->arena,
-                                             .inputs = pass->queries,
-                                             .to = pass->regions,
-                                             .parts = pass->regions.bins,
-                                             .places = pass->places});
-  launch_region_lookup(queue_of(self), pass);
+  gpu_queue *queue = queue_of(self);
+  batch queries = pass->queries;
+  split_pass split = {.table = pass->table,
+                      .arena = pass->arena,
+                      .inputs = queries,
+                      .to = pass->regions,
+                      .parts = pass->regions.bins,
+                      .trail = pass->trail};
+  launch_split(queue, &split);
+  launch_region_lookup(queue, pass);
+  if (queries.answers) {
+    launch_unsplit(queue, &split, pass->arena.records, pass->arena.shape.size, queries.answers,
+                   pass->table.value_size);
+  }
+  if (queries.outcome) launch_unsplit(queue, &split, pass->found, 1, queries.outcome, 1);
 }
 
 /* Streams as much of the batch as pays and has scratch. Returns how much that was. */
@@ -78,6 +91,8 @@ static int64_t stream_lookups(backend *self, const layout *table, const operatio
                               batch queries) {
   const gpu_queue *queue = queue_of(self);
   if (op->hits_only || !lookup_streams(queue, table, queries.n)) return 0;
+  /* Hot keys stay in the cache by themselves. */
+  if (repeated_share(self, queries.keys, table->key_size, queries.n) > hot_lookups) return 0;
   region_lookup pass = {.table = *table, .op = *op, .queries = queries};
   pass.regions.bins = (uint32_t)region_count(queue, table);
   int64_t piece = scratch_fit(self, SCRATCH_SHARD, plan_lookup, &pass, queries.n);
@@ -114,7 +129,7 @@ static void plan_direct(void *plan, carver *block, int64_t n) {
   if (!adds_keys(pass->op.action)) return;
   pass->waits = (uint8_t *)carve(block, n, 1);
   pass->cells = (uint32_t *)carve(block, 2 * n, sizeof(uint32_t));
-  pass->elected = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  pass->list = (uint32_t *)carve(block, n, sizeof(uint32_t));
 }
 
 /* The bits of a page's number are shared evenly among as few splits as can take them. */
@@ -213,7 +228,5 @@ roost_status cuda_update(backend *self, const layout *table, const update_job *j
   direct->room = job->room;
   direct->counts = self->counts;
   launch_direct(queue_of(self), direct);
-  roost_status status = self->ops->collect(self, counts);
-  counts->waiting -= counts->added;
-  return status;
+  return self->ops->collect(self, counts);
 }

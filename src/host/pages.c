@@ -72,13 +72,17 @@ ROOST_INLINE int64_t update(slot_shape shape, layout table, update_job job, int6
   for (; i < job.inputs.n; i++) {
     entry input = {next_hash(shape, &table, &ahead, i),
                    input_value(shape, &table, &job.op, job.inputs.values, i)};
-    bool present = layout_update(shape, &table, &job.op, input, &counts.unlinked);
+    bool may_add = job.op.action != ERASE && counts.added < job.room;
+    key_state state = layout_update(shape, &table, &job.op, input, may_add, &counts.unlinked);
+    bool present = state == KEY_PRESENT;
     if (job.op.action == ERASE) {
       counts.erased += present;
     } else if (!present) {
-      if (++counts.wanted > job.room) break;
-      if (table.overflow.used + counts.homeless == table.overflow.room) break;
-      table.overflow.live += !layout_add(shape, &table, input, &counts.homeless);
+      counts.wanted++;
+      if (state == KEY_ABSENT) {
+        if (!may_add || table.overflow.used + counts.homeless == table.overflow.room) break;
+        table.overflow.live += !layout_add(shape, &table, input, true, &counts.homeless);
+      }
       counts.added++;
     }
     if (job.inputs.outcome) job.inputs.outcome[i] = present ? ROOST_PRESENT : ROOST_ABSENT;
@@ -107,7 +111,7 @@ ROOST_INLINE void rebuild_page(slot_shape shape, const layout *from, const layou
       entry moving = load_entry(shape, slot_at(shape, old.slots, (uint32_t)slot));
       if (!belongs_between(shape, moving.tag, old.flip, start, end)) continue;
       moving.tag ^= old.flip ^ page.flip;
-      if (!page_add(shape, page.slots, filled, &moving)) {
+      if (!page_add(shape, page.slots, filled, false, &moving)) {
         overflow_list(shape, &to->overflow, homeless, page, moving);
       }
     }
