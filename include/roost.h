@@ -131,10 +131,11 @@ typedef enum {
 /* Start from ROOST_TABLE_OPTIONS_INIT. Zero means the default. All ranks pass the same. */
 typedef struct {
   size_t size;
-  int key_size;   /* bytes: 4 or 8 */
-  int value_size; /* bytes: 4 or 8; 0 makes a set */
+  int key_size;   /* bytes: a multiple of 4, from 4 to 64 */
+  int value_size; /* bytes: a multiple of 4, up to 4096; 0 makes a set */
   roost_type value_type;
-  int multi; /* must be 0 */
+  /* Keeps every value that is inserted under a key; see "Many values a key". Not for sets. */
+  int multi;
   /* Makes every result, bit for bit, that of a plain loop over rank 0's batch, then rank 1's, and
      so on. Without it, any one of a call's equal keys may come first. */
   int ordered;
@@ -146,7 +147,8 @@ typedef struct {
   double max_load;
   /* Bytes a rank that the table may hold, also while it is rebuilt; none by default. */
   int64_t memory_limit;
-  int64_t max_values; /* must be 0 */
+  /* Multi only: a key's values beyond this many get ROOST_SKIPPED, and the call succeeds. */
+  int64_t max_values;
 } roost_table_options;
 
 roost_status roost_table_create(roost_context *context, const roost_table_options *options,
@@ -190,6 +192,21 @@ roost_status roost_find_or_insert(roost_table *t, int64_t n, const void *keys, v
 roost_status roost_find(roost_table *t, int64_t n, const void *keys, void *values,
                         uint8_t *outcome);
 roost_status roost_erase(roost_table *t, int64_t n, const void *keys, uint8_t *outcome);
+
+/* ---- Many values a key ---- */
+
+/* In a multi table roost_insert appends, roost_find gives one of a key's values (the first, with
+   ordered), and roost_erase removes them all. The other writes are refused. An entry is one value:
+   roost_size counts values, and roost_export gives a key's values in a row, with the key repeated.
+   The two calls here also work on other tables, where a stored key counts 1. */
+
+/* Gives the number of each key's values: 0 for an absent key. */
+roost_status roost_count(roost_table *t, int64_t n, const void *keys, int64_t *counts);
+/* Key i gets values[offsets[i]] up to values[offsets[i + 1]]. room and the n + 1 offsets count
+   values, from 0. Null values, or a set, give the offsets alone. If room is too small on any rank,
+   all get their offsets and ROOST_ERR_ROOM, and all must call again. */
+roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t *offsets,
+                            int64_t room, void *values);
 
 /* ---- Numbering ---- */
 

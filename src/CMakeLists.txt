@@ -1,11 +1,12 @@
 # libroost. roost_internal is the same code with its private headers and symbols, for the tests.
 
 add_library(roost_internal OBJECT
-  agree.c apply.c budget.c calls.c choice.c context.c groups.c local.c ordered.c rebuild.c route.c
+  agree.c budget.c calls.c choice.c context.c groups.c inline.c local.c ordered.c rebuild.c route.c
   sample.c scratch.c shard.c status.c table.c
-  index_of.c number.c
+  find_all.c index_of.c number.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/pages.c
+  store/blocks.c store/erase.c store/read.c store/runs.c store/store.c store/write.c
   transport/mpi.c)
 target_include_directories(roost_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(roost_internal PRIVATE ROOST_VERSION="${PROJECT_VERSION}")

@@ -115,6 +115,25 @@ static inline void mark_skipped(backend *self, uint8_t *outcome, int64_t first, 
   }
 }
 
+/* A lone thread takes an item whole. A GPU's neighbouring threads take neighbouring bytes. */
+static inline slicing slices_of(const backend *self, int size) {
+  int bytes = self->ops->keeps_order ? size : 16;
+  return (slicing){size, bytes, size > bytes ? (int)divide_up(size, bytes) : 1};
+}
+
+/* For a sort or a prefix sum of up to n numbers. */
+static inline void *carve_workspace(backend *self, carver *block, int64_t n) {
+  return carve(block, (int64_t)self->ops->workspace_size(self, n), 1);
+}
+
+/* Turns n lengths into n + 1 starts. The last of them is in *total after the next wait. */
+static inline void sum_lengths(backend *self, int64_t *lengths, int64_t n, void *workspace,
+                               int64_t *total) {
+  self->ops->fill(self, lengths + n, 0, sizeof *lengths);
+  self->ops->long_prefix_sum(self, lengths, n + 1, workspace);
+  self->ops->copy(self, total, lengths + n, sizeof *total);
+}
+
 /* Lays out a sort of up to n labels. */
 static inline label_sort carve_sort(backend *self, carver *block, int64_t n) {
   label_sort sort = {0};
@@ -122,7 +141,7 @@ static inline label_sort carve_sort(backend *self, carver *block, int64_t n) {
     sort.labels[i] = (uint32_t *)carve(block, n, sizeof(uint32_t));
     sort.order[i] = (uint32_t *)carve(block, n, sizeof(uint32_t));
   }
-  sort.workspace = carve(block, (int64_t)self->ops->workspace_size(self, n), 1);
+  sort.workspace = carve_workspace(self, block, n);
   return sort;
 }
 

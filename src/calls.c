@@ -35,7 +35,11 @@ static roost_status check_fold(const roost_table_options *options, roost_op fold
   return ROOST_OK;
 }
 
-static roost_status check_batch(const roost_table *t, const operation *op, batch inputs) {
+static roost_status check_batch(const roost_table *t, const char *name, const operation *op,
+                                batch inputs) {
+  if (t->options.multi && adds_keys(op->action) && op->action != INSERT) {
+    return fail(ROOST_ERR_ARGUMENT, "a multi table refuses %s; append with roost_insert", name);
+  }
   roost_status status = check_array("keys", inputs.keys, inputs.n);
   if (status == ROOST_OK && op->action == ACCUMULATE) status = check_fold(&t->options, op->fold);
   bool counts = op->action == ACCUMULATE && op->fold == ROOST_SUM;
@@ -48,7 +52,7 @@ static roost_status check_batch(const roost_table *t, const operation *op, batch
 
 static roost_status batch_call(roost_table *t, const char *name, operation op, batch inputs) {
   if (!t) return null_table();
-  roost_status status = check_batch(t, &op, inputs);
+  roost_status status = check_batch(t, name, &op, inputs);
   if (inputs.n == 0) inputs = (batch){0};
   if (t->options.value_size == 0) inputs.values = inputs.answers = NULL;
   totals all = route_totals(inputs);
@@ -56,7 +60,7 @@ static roost_status batch_call(roost_table *t, const char *name, operation op, b
   if (status != ROOST_OK) return call_end(t->context, status);
 
   op.type = t->options.value_type;
-  memcpy(&op.missing, t->missing_value, (size_t)t->options.value_size);
+  memcpy(&op.missing, t->missing_value, (size_t)least(t->options.value_size, sizeof op.missing));
   t->changes += op.action != FIND && all.sum > 0;
   return call_end(t->context, route_batch(t, &op, inputs, all));
 }

@@ -65,8 +65,8 @@ static roost_status export_pieces(roost_table *t, column_pair *pair, int64_t *po
   }
   for (int64_t given = piece; *n < room && given == piece && status == ROOST_OK; *n += given) {
     given = least(piece, room - *n);
-    status = shard_export(&t->shard, position, column_piece(&pair->keys, *n),
-                          column_piece(&pair->values, *n), &given);
+    status = t->holding->export_entries(t, position, column_piece(&pair->keys, *n),
+                                        column_piece(&pair->values, *n), &given);
     column_write(&pair->keys, *n, given);
     column_write(&pair->values, *n, given);
   }
@@ -77,7 +77,7 @@ roost_status roost_export(roost_table *t, int64_t *cursor, int64_t room, void *k
                           int64_t *n) {
   if (!t) return null_table();
   int64_t position = 0;
-  int64_t entries = t->shard.entries;
+  int64_t entries = t->holding->entries(t);
   roost_status status = call_begin_local(t->context);
   if (status != ROOST_OK) return call_end(t->context, status);
   if (!n || room < 0) {

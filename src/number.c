@@ -26,7 +26,7 @@ static void plan_numbering(void *plan, carver *block, int64_t n) {
   if (!job->outcome.array) job->own_outcome = (uint8_t *)carve(block, n, 1);
   job->piece.new_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
   job->piece.moved_keys = carve(block, n, job->keys.size);
-  job->workspace = carve(block, (int64_t)job->backend->ops->workspace_size(job->backend, n + 1), 1);
+  job->workspace = carve_workspace(job->backend, block, n + 1);
 }
 
 /* In an ordered table a rank waits while one before it has more than this piece to come. */

@@ -79,11 +79,10 @@ totals route_totals(batch inputs) {
 static bool answers_in_place(const route *r) { return r->op->action == FIND_OR_INSERT; }
 
 static record_arrays carve_records(const route *r, carver *block, int64_t n) {
-  const roost_table_options *options = &r->table->options;
-  record_arrays box = {.keys = carve(block, n, options->key_size)};
-  if (r->all.flags & CARRY_VALUES) box.values = carve(block, n, options->value_size);
+  record_arrays box = {.keys = carve(block, n, r->keys.size)};
+  if (r->all.flags & CARRY_VALUES) box.values = carve(block, n, r->values.size);
   if (r->all.flags & CARRY_ANSWERS) {
-    box.answers = answers_in_place(r) ? box.values : carve(block, n, options->value_size);
+    box.answers = answers_in_place(r) ? box.values : carve(block, n, r->answers.size);
   }
   if (r->all.flags & CARRY_OUTCOME) box.outcome = carve(block, n, 1);
   return box;
@@ -142,7 +141,7 @@ static roost_status sort_piece(route *r) {
   backend *processor = r->backend;
   peers *p = r->context->peers;
   int ranks = r->context->ranks;
-  int value_size = r->table->options.value_size;
+  int value_size = r->values.size;
   batch piece = take_piece(r);
   backend_run(processor, find_owner_step,
               &(owner_arguments){piece.keys, r->keys.size, ranks, r->by_owner.labels[0]}, piece.n);
@@ -200,9 +199,8 @@ static roost_status negotiate(route *r, int64_t *arriving) {
   roost_status status = swap_counts(r->context, p->offering, p->offered);
   if (status != ROOST_OK) return status;
 
-  const roost_table_options *options = &r->table->options;
-  int64_t longest = LONGEST_MESSAGE / most(options->key_size, options->value_size);
-  bool in_order = options->ordered && r->op->action != FIND;
+  int64_t longest = LONGEST_MESSAGE / most(r->keys.size, most(r->values.size, r->answers.size));
+  bool in_order = r->table->options.ordered && r->op->action != FIND;
   bool granting = true;
   *arriving = 0;
   for (int peer = 0; peer < ranks; peer++) {
@@ -249,12 +247,11 @@ static roost_status exchange(route *r, const lane lanes[2], bool to_owners) {
 static roost_status make_round(route *r) {
   const record_arrays *out = &r->outbox;
   const record_arrays *in = &r->inbox;
-  int key_size = r->table->options.key_size;
-  int value_size = r->table->options.value_size;
   int64_t arriving = 0;
   roost_status status = r->length == 0 && r->first < r->n ? sort_piece(r) : ROOST_OK;
   if (status == ROOST_OK) status = negotiate(r, &arriving);
-  const lane records[] = {{out->keys, in->keys, key_size}, {out->values, in->values, value_size}};
+  const lane records[] = {{out->keys, in->keys, r->keys.size},
+                          {out->values, in->values, r->values.size}};
   if (status == ROOST_OK) status = exchange(r, records, true);
   if (status != ROOST_OK) return status;
 
@@ -262,7 +259,8 @@ static roost_status make_round(route *r) {
       apply_here(r->table, r->op,
                  (batch){arriving, in->keys, in->values, in->answers, (uint8_t *)in->outcome});
   if (applied == ROOST_ERR_FATAL) return applied;
-  const lane replies[] = {{out->answers, in->answers, value_size}, {out->outcome, in->outcome, 1}};
+  const lane replies[] = {{out->answers, in->answers, r->answers.size},
+                          {out->outcome, in->outcome, 1}};
   status = exchange(r, replies, false);
   if (status != ROOST_OK) return status;
 
@@ -297,8 +295,8 @@ roost_status route_batch(roost_table *t, const operation *op, batch inputs, tota
              .all = all,
              .n = inputs.n,
              .keys = column_of(processor, inputs.keys, t->options.key_size),
-             .values = column_of(processor, inputs.values, t->options.value_size),
-             .answers = column_of(processor, inputs.answers, t->options.value_size),
+             .values = column_of(processor, inputs.values, offer_size(t, op)),
+             .answers = column_of(processor, inputs.answers, answer_size(t, op)),
              .outcome = column_of(processor, inputs.outcome, 1)};
   int64_t piece = most(all.most, least(all.sum, SMALL_BATCH));
   roost_status status = scratch_claim(processor, SCRATCH_ROUTE, plan_route, &r, &piece);

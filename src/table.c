@@ -9,12 +9,16 @@
 static const double default_max_load = 0.85;
 static const double highest_max_load = 0.95;
 
+enum { WIDEST_KEY = 64, WIDEST_VALUE = 4096, WIDEST_INLINE = 8 };
+
 static roost_status check_entry_options(const roost_table_options *o) {
-  if (o->key_size != 4 && o->key_size != 8) {
-    return fail(ROOST_ERR_ARGUMENT, "key_size is %d; it must be 4 or 8", o->key_size);
+  if (o->key_size < 4 || o->key_size > WIDEST_KEY || o->key_size % 4 != 0) {
+    return fail(ROOST_ERR_ARGUMENT, "key_size is %d; it must be a multiple of 4, from 4 to %d",
+                o->key_size, WIDEST_KEY);
   }
-  if (o->value_size != 0 && o->value_size != 4 && o->value_size != 8) {
-    return fail(ROOST_ERR_ARGUMENT, "value_size is %d; it must be 0, 4 or 8", o->value_size);
+  if (o->value_size < 0 || o->value_size > WIDEST_VALUE || o->value_size % 4 != 0) {
+    return fail(ROOST_ERR_ARGUMENT, "value_size is %d; it must be a multiple of 4, from 0 to %d",
+                o->value_size, WIDEST_VALUE);
   }
   if ((unsigned)o->value_type > ROOST_F64) {
     return fail(ROOST_ERR_ARGUMENT, "value_type is %d, which is no type", o->value_type);
@@ -23,8 +27,13 @@ static roost_status check_entry_options(const roost_table_options *o) {
     return fail(ROOST_ERR_ARGUMENT, "value_size is %d, but value_type has elements of 8 bytes",
                 o->value_size);
   }
-  if (o->multi || o->max_values) {
-    return fail(ROOST_ERR_ARGUMENT, "multi and max_values must be 0: a key has one value");
+  if (o->multi && o->value_size == 0) {
+    return fail(ROOST_ERR_ARGUMENT, "a multi table cannot be a set; give it a value_size");
+  }
+  if (!o->multi && o->max_values) {
+    return fail(ROOST_ERR_ARGUMENT,
+                "max_values is %lld, but only a multi table takes it; set multi",
+                (long long)o->max_values);
   }
   return ROOST_OK;
 }
@@ -41,6 +50,7 @@ roost_status read_table_options(const roost_table_options *given, roost_table_op
   if (status == ROOST_OK) status = check_entry_options(options);
   if (status == ROOST_OK) status = check_count("capacity", options->capacity);
   if (status == ROOST_OK) status = check_count("memory_limit", options->memory_limit);
+  if (status == ROOST_OK) status = check_count("max_values", options->max_values);
   if (status != ROOST_OK) return status;
   if (!(options->max_load >= 0 && options->max_load <= highest_max_load)) {
     return fail(ROOST_ERR_ARGUMENT, "max_load is %g; it must lie between 0 and %g",
@@ -66,6 +76,11 @@ static int64_t share_of(const roost_context *context, int64_t keys) {
   return share < (double)keys ? (int64_t)share : keys;
 }
 
+static const holding_ops *holding_for(const roost_table_options *o) {
+  if (o->multi) return &multi_holding;
+  return most(o->key_size, o->value_size) > WIDEST_INLINE ? &wide_holding : &inline_holding;
+}
+
 /* A table that has no shard yet. */
 static roost_status draft_table(roost_context *context, const roost_table_options *given,
                                 roost_table **table) {
@@ -79,6 +94,7 @@ static roost_status draft_table(roost_context *context, const roost_table_option
   t->options.missing_value = t->missing_value;
   if (options.missing_value) memcpy(t->missing_value, options.missing_value, options.value_size);
   t->budget.limit = options.memory_limit ? options.memory_limit : INT64_MAX;
+  t->holding = holding_for(&options);
   *table = t;
   return ROOST_OK;
 }
@@ -91,7 +107,7 @@ static roost_status settle(roost_context *context, roost_status status) {
 
 static void free_table(roost_table *t) {
   backend *processor = t->context->backend;
-  shard_destroy(&t->shard);
+  t->holding->destroy(t);
   processor->ops->wait(processor);
   free(t);
 }
@@ -108,10 +124,7 @@ roost_status roost_table_create(roost_context *context, const roost_table_option
   status = call_begin(context, call, status, NULL);
   if (!t) return call_end(context, status);
   if (status == ROOST_OK) {
-    const roost_table_options *o = &t->options;
-    status =
-        settle(context, shard_create(&t->shard, context->backend, &t->budget, o->key_size,
-                                     o->value_size, o->max_load, share_of(context, o->capacity)));
+    status = settle(context, t->holding->create(t, share_of(context, t->options.capacity)));
   }
   if (status == ROOST_OK) {
     t->number = ++context->tables_made;
@@ -143,7 +156,7 @@ roost_status roost_table_get_options(const roost_table *t, roost_table_options *
 
 roost_status roost_table_stats(const roost_table *t, roost_stats *stats) {
   if (!t) return null_table();
-  roost_stats now = {.entries = t->shard.entries,
+  roost_stats now = {.entries = t->holding->entries(t),
                      .slots = shard_slots(&t->shard),
                      .table_bytes = t->budget.held,
                      .scratch_bytes = scratch_bytes(t->context->backend),
@@ -168,7 +181,7 @@ const char *roost_table_label(const roost_table *t) { return t ? t->label : ""; 
 
 roost_status roost_size(roost_table *t, int64_t *entries) {
   if (!t) return null_table();
-  totals all = {.sum = t->shard.entries};
+  totals all = {.sum = t->holding->entries(t)};
   roost_status status = entries ? ROOST_OK : fail(ROOST_ERR_ARGUMENT, "entries is null");
   status = table_call_begin(t, "roost_size", 0, status, &all);
   if (status == ROOST_OK && entries) *entries = all.sum;
@@ -182,7 +195,7 @@ roost_status roost_reserve(roost_table *t, int64_t capacity) {
   if (status != ROOST_OK) return call_end(t->context, status);
   int64_t share = share_of(t->context, capacity);
   t->changes += share > shard_capacity(&t->shard);
-  return call_end(t->context, settle(t->context, shard_reserve(&t->shard, share)));
+  return call_end(t->context, settle(t->context, t->holding->reserve(t, share)));
 }
 
 roost_status roost_shrink(roost_table *t) {
@@ -191,7 +204,7 @@ roost_status roost_shrink(roost_table *t) {
   if (status != ROOST_OK) return call_end(t->context, status);
   t->changes++;
   scratch_trim(t->context->backend);
-  return call_end(t->context, settle(t->context, shard_shrink(&t->shard)));
+  return call_end(t->context, settle(t->context, t->holding->shrink(t)));
 }
 
 roost_status roost_clear(roost_table *t) {
@@ -200,6 +213,6 @@ roost_status roost_clear(roost_table *t) {
   if (status != ROOST_OK) return call_end(t->context, status);
   t->changes++;
   t->next_id = 0;
-  shard_clear(&t->shard);
+  t->holding->clear(t);
   return call_end(t->context, settle(t->context, ROOST_OK));
 }

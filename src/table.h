@@ -3,7 +3,9 @@
 #define ROOST_TABLE_H
 
 #include "context.h"
+#include "holding.h"
 #include "shard.h"
+#include "store/state.h"
 
 struct roost_table {
   roost_context *context;
@@ -14,7 +16,9 @@ struct roost_table {
   int64_t changes; /* calls that may have moved an entry */
   int64_t bytes_sent;
   budget budget;
+  const holding_ops *holding;
   shard shard;
+  row_store store; /* unused if the entries are inline */
   char missing_value[];
 };
 
@@ -25,7 +29,7 @@ static inline roost_status table_call_begin(roost_table *t, const char *name, ui
 }
 
 static inline value_index value_index_of(const roost_table *t) {
-  return (value_index){t->shard.layout, t->options.key_size};
+  return (value_index){t->shard.layout, t->options.key_size, t->store.rows};
 }
 
 static inline roost_status null_table(void) {
@@ -38,11 +42,32 @@ roost_status check_alignment(const char *name, const void *array);
 /* Checks one table's options on this rank, and fills in the defaults. */
 roost_status read_table_options(const roost_table_options *given, roost_table_options *options);
 
-/* Applies a batch of keys that this rank owns, in arrays within the back end's reach. */
-roost_status apply_here(roost_table *t, const operation *op, batch inputs);
 /* REPLACE_ID: overwrites the ids of distinct, stored keys. Unlike ASSIGN it needs no memory. */
 roost_status replace_ids(roost_table *t, batch moved);
 /* shard_update, with the results of a loop over the inputs. */
 roost_status ordered_update(shard *s, const operation *op, batch inputs);
+
+/* Applies a batch of keys that this rank owns, in arrays within the back end's reach. */
+static inline roost_status apply_here(roost_table *t, const operation *op, batch inputs) {
+  if (inputs.n == 0) return ROOST_OK;
+  return op->action == REPLACE_ID ? replace_ids(t, inputs) : t->holding->apply(t, op, inputs);
+}
+
+/* The bytes in a row of a batch's values, and of its answers. */
+static inline int offer_size(const roost_table *t, const operation *op) {
+  return op->reading == READ_NTH ? (int)sizeof(int64_t) : t->options.value_size;
+}
+
+static inline int answer_size(const roost_table *t, const operation *op) {
+  bool number = op->reading == READ_COUNT || op->reading == READ_PLACE;
+  return number ? (int)sizeof(int64_t) : t->options.value_size;
+}
+
+static inline batch part_of_batch(const roost_table *t, const operation *op, batch whole,
+                                  int64_t first, int64_t n) {
+  batch part = batch_part(whole, t->options.key_size, offer_size(t, op), first, n);
+  if (whole.answers) part.answers = whole.answers + first * answer_size(t, op);
+  return part;
+}
 
 #endif

@@ -45,7 +45,7 @@ static roost_status count_earlier_entries(saving *save) {
   roost_context *context = save->table->context;
   int64_t *count = malloc(sizeof *count);
   if (!count) return fail(ROOST_ERR_FATAL, "out of host memory");
-  *count = save->table->shard.entries;
+  *count = save->table->holding->entries(save->table);
   MPI_Request request = MPI_REQUEST_NULL;
   roost_status status =
       check_mpi(MPI_Iexscan(MPI_IN_PLACE, count, 1, MPI_INT64_T, MPI_SUM, context->comm, &request));
@@ -184,7 +184,7 @@ static roost_status save_in_steps(saving *save) {
 
 roost_status roost_save(roost_table *t, const char *path) {
   if (!t) return null_table();
-  totals entries = {.sum = t->shard.entries};
+  totals entries = {.sum = t->holding->entries(t)};
   call_identity call = {"roost_save", t->number, hash_text(path), "the path"};
   roost_status status = call_begin(t->context, call, check_path(path), &entries);
   if (status != ROOST_OK) return call_end(t->context, status);

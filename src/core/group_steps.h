@@ -29,12 +29,6 @@ typedef struct {
   uint32_t *starts;
 } grouping;
 
-ROOST_INLINE bool same_bytes(const char *a, const char *b, int size) {
-  bool same = true;
-  for (int i = 0; i < size; i += 4) same &= load_word(a + i, 4) == load_word(b + i, 4);
-  return same;
-}
-
 ROOST_INLINE void meet_equal_keys(const grouping *g, int64_t i) {
   const char *key = g->keys + i * g->key_size;
   uint32_t cell = scale((uint32_t)hash_bytes(key, g->key_size, g->seed), 2 * g->n);
@@ -79,24 +73,32 @@ typedef struct {
   uint8_t *group_outcome;
 } group_update;
 
-/* Gives one element of a group's value what a loop over its members would. For ACCUMULATE,
-   group_values and group_outcome hold the result of a lookup. */
-ROOST_INLINE void fold_run(const group_update *u, int64_t i) {
+ROOST_INLINE uint64_t offered_element(const group_update *u, int64_t input, int64_t offset) {
   int size = element_size(u->op.type);
-  int64_t group = i / (u->value_size / size);
-  int64_t offset = i * size - group * u->value_size;
+  if (u->inputs.values) return load_word(u->inputs.values + input * u->value_size + offset, size);
+  return ones_of(u->op.type) >> (64 - 8 * size);
+}
+
+/* Gives one element of a group's value what a loop over its members would. For ACCUMULATE, the
+   element and group_outcome hold the result of a lookup. */
+ROOST_INLINE void fold_members(const group_update *u, int64_t group, int64_t offset,
+                               char *element) {
+  int size = element_size(u->op.type);
   uint32_t end = u->groups.starts[group + 1];
   bool folds = u->op.action == ACCUMULATE;
   bool present = folds && u->group_outcome[group] == ROOST_PRESENT;
-  uint64_t value = present ? load_word(u->group_values + i * size, size) : 0;
+  uint64_t value = present ? load_word(element, size) : 0;
   for (uint32_t at = folds ? u->groups.starts[group] : end - 1; at < end; at++, present = true) {
-    int64_t member = u->groups.members[at];
-    uint64_t offered = u->inputs.values
-                           ? load_word(u->inputs.values + member * u->value_size + offset, size)
-                           : ones_of(u->op.type) >> (64 - 8 * size);
+    uint64_t offered = offered_element(u, u->groups.members[at], offset);
     value = present ? fold_element(u->op.fold, u->op.type, value, offered) : offered;
   }
-  store_word(u->group_values + i * size, size, value);
+  store_word(element, size, value);
+}
+
+ROOST_INLINE void fold_run(const group_update *u, int64_t i) {
+  int size = element_size(u->op.type);
+  int64_t group = i / (u->value_size / size);
+  fold_members(u, group, i * size - group * u->value_size, u->group_values + i * size);
 }
 
 /* The members after the leader see the key as the leader left it. */

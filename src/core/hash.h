@@ -51,6 +51,12 @@ ROOST_INLINE uint64_t hash_bytes(const void *bytes, int size, uint64_t seed) {
   return hash;
 }
 
+ROOST_INLINE bool same_bytes(const char *a, const char *b, int size) {
+  bool same = true;
+  for (int i = 0; i < size; i += 4) same &= load_word(a + i, 4) == load_word(b + i, 4);
+  return same;
+}
+
 ROOST_INLINE int owner_of_key(const void *key, int key_size, int ranks) {
   return (int)scale((uint32_t)(hash_bytes(key, key_size, 0) >> 32), (uint32_t)ranks);
 }

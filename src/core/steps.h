@@ -3,14 +3,19 @@
 #ifndef ROOST_CORE_STEPS_H
 #define ROOST_CORE_STEPS_H
 
+#include "count_steps.h"
 #include "group_steps.h"
 #include "number_steps.h"
 #include "route_steps.h"
+#include "run_steps.h"
 #include "shard_steps.h"
+#include "store_steps.h"
 
 /* X(step, type of its arguments) */
-#define ROOST_STEPS(X) \
-  ROOST_GROUP_STEPS(X) ROOST_NUMBER_STEPS(X) ROOST_ROUTE_STEPS(X) ROOST_SHARD_STEPS(X)
+#define ROOST_STEPS(X)                                                               \
+  ROOST_COUNT_STEPS(X)                                                               \
+  ROOST_GROUP_STEPS(X) ROOST_NUMBER_STEPS(X) ROOST_ROUTE_STEPS(X) ROOST_RUN_STEPS(X) \
+      ROOST_SHARD_STEPS(X) ROOST_STORE_STEPS(X)
 
 typedef enum {
 #define ROOST_STEP_ID(step, arguments) step##_step,

@@ -1,0 +1,247 @@
+/* The steps that find, read, write and remove the rows of a store. */
+#ifndef ROOST_CORE_STORE_STEPS_H
+#define ROOST_CORE_STORE_STEPS_H
+
+#include "group_steps.h"
+#include "slices.h"
+#include "store.h"
+
+#define ROOST_STORE_STEPS(X)    \
+  X(tag_key, row_search)        \
+  X(confirm_row, row_search)    \
+  X(tag_row, row_search)        \
+  X(read_row, row_reading)      \
+  X(export_row, row_export)     \
+  X(check_member, row_update)   \
+  X(mark_new_group, row_update) \
+  X(list_new_group, row_update) \
+  X(write_row, row_update)      \
+  X(fold_input, row_update)     \
+  X(fold_in_order, row_update)  \
+  X(mark_doomed, row_removal)   \
+  X(list_doomed, row_removal)   \
+  X(mark_hole, row_removal)     \
+  X(list_hole, row_removal)     \
+  X(fill_hole, row_removal)
+
+/* ---- Reading ---- */
+
+typedef struct {
+  row_layout store;
+  const char *keys;
+  char *tags;
+  uint32_t *rows;
+  int64_t first_row; /* for tag_row */
+} row_search;
+
+ROOST_INLINE void tag_key(const row_search *a, int64_t i) {
+  store_word(a->tags + i * 8, 8, tag_of_key(&a->store, a->keys + i * a->store.key_size));
+}
+
+ROOST_INLINE void confirm_row(const row_search *a, int64_t i) {
+  if (is_foreign_row(&a->store, a->rows[i], a->keys + i * a->store.key_size)) a->rows[i] = NO_ROW;
+}
+
+/* Makes the index's entry for a row. */
+ROOST_INLINE void tag_row(const row_search *a, int64_t i) {
+  a->rows[i] = (uint32_t)(a->first_row + i);
+  store_word(a->tags + i * 8, 8, tag_of_key(&a->store, item_at(&a->store.array, a->rows[i])));
+}
+
+typedef struct {
+  layout index;
+  row_layout store;
+  block_array pool;
+  operation op;
+  batch queries;         /* without keys if the rows are confirmed already */
+  const uint32_t *rows;  /* null if each slice is to search the index itself */
+  const uint32_t *group; /* of each query, if rows has one for each group */
+  const char *missing;
+  slicing cut;
+} row_reading;
+
+/* Also writes the query's outcome. */
+ROOST_INLINE uint32_t row_of_query(const row_reading *a, slice part) {
+  const char *key = a->queries.keys ? a->queries.keys + part.item * a->store.key_size : NULL;
+  const uint32_t *found = a->rows ? a->rows + (a->group ? a->group[part.item] : part.item)
+                                  : index_entry(&a->index, &a->store, key);
+  uint32_t row = !found || (key && is_foreign_row(&a->store, *found, key)) ? NO_ROW : *found;
+  if (a->queries.outcome && part.offset == 0) {
+    a->queries.outcome[part.item] = row == NO_ROW ? ROOST_ABSENT : ROOST_PRESENT;
+  }
+  return row;
+}
+
+/* The value is null for an absent key. */
+ROOST_INLINE void answer_query(const row_reading *a, slice part, const char *value) {
+  if (!value && a->op.hits_only) return;
+  copy_slice(a->queries.answers + part.at, (value ? value : a->missing) + part.offset, part.bytes);
+}
+
+ROOST_INLINE void read_row(const row_reading *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  uint32_t row = row_of_query(a, part);
+  if (!a->queries.answers) return;
+  if (a->op.reading == READ_COUNT) {
+    store_word(a->queries.answers + part.at, 8, row != NO_ROW);
+  } else {
+    answer_query(a, part, row == NO_ROW ? NULL : row_value(&a->store, row));
+  }
+}
+
+/* One field of consecutive rows. */
+typedef struct {
+  block_array array;
+  int64_t first;
+  int field_offset;
+  slicing cut;
+  char *to;
+} row_export;
+
+ROOST_INLINE void export_row(const row_export *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  const char *field = item_at(&a->array, a->first + part.item) + a->field_offset;
+  copy_slice(a->to + part.at, field + part.offset, part.bytes);
+}
+
+/* ---- Writing ---- */
+
+/* A batch that is grouped by tag. Two keys with one tag make counts->count non-zero. */
+typedef struct {
+  row_layout store;
+  group_update update;
+  int64_t stored;       /* rows before this batch */
+  char *tags;           /* of each group */
+  uint32_t *rows;       /* of each group */
+  uint32_t *new_before; /* one more than the groups: how many before each have a new key */
+  char *new_tags;
+  uint32_t *new_rows;
+  slicing cut;
+  tally *counts;
+} row_update;
+
+ROOST_INLINE const char *key_of_input(const row_update *a, int64_t i) {
+  return a->update.inputs.keys + i * a->store.key_size;
+}
+
+ROOST_INLINE void check_member(const row_update *a, int64_t i) {
+  uint32_t leader = a->update.groups.leaders[a->update.groups.group[i]];
+  if (leader != i && !same_bytes(key_of_input(a, i), key_of_input(a, leader), a->store.key_size)) {
+    atomic_count(&a->counts->count, 1);
+  }
+}
+
+/* Leaves flags in new_before, for a prefix sum. */
+ROOST_INLINE void mark_new_group(const row_update *a, int64_t group) {
+  uint32_t row = a->rows[group];
+  if (is_foreign_row(&a->store, row, key_of_input(a, a->update.groups.leaders[group]))) {
+    atomic_count(&a->counts->count, 1);
+  }
+  a->update.group_outcome[group] = row == NO_ROW ? ROOST_ABSENT : ROOST_PRESENT;
+  a->new_before[group] = row == NO_ROW;
+  if (group == 0) a->new_before[a->update.groups.count] = 0;
+}
+
+/* Gives a new key its row, and lists it for the index. */
+ROOST_INLINE void list_new_group(const row_update *a, int64_t group) {
+  if (a->rows[group] != NO_ROW) return;
+  int64_t place = a->new_before[group];
+  int size = tag_size(a->store.key_size);
+  a->rows[group] = a->new_rows[place] = (uint32_t)(a->stored + place);
+  store_word(a->new_tags + place * size, size, load_word(a->tags + group * size, size));
+  copy_slice(item_at(&a->store.array, a->rows[group]),
+             key_of_input(a, a->update.groups.leaders[group]), a->store.key_size);
+}
+
+/* A new key takes its leader's value. In ASSIGN every key does, or its last member's if the members
+   are sorted. */
+ROOST_INLINE void write_row(const row_update *a, int64_t i) {
+  const group_update *u = &a->update;
+  slice part = nth_slice(a->cut, i);
+  bool assigns = u->op.action == ASSIGN;
+  if (!assigns && u->group_outcome[part.item] == ROOST_PRESENT) return;
+  int64_t member = assigns && u->groups.members
+                       ? u->groups.members[u->groups.starts[part.item + 1] - 1]
+                       : u->groups.leaders[part.item];
+  char *to = row_value(&a->store, a->rows[part.item]) + part.offset;
+  if (u->inputs.values) {
+    copy_slice(to, u->inputs.values + member * u->value_size + part.offset, part.bytes);
+    return;
+  }
+  int size = element_size(u->op.type);
+  for (int at = 0; at < part.bytes; at += size) store_word(to + at, size, ones_of(u->op.type));
+}
+
+/* Follows write_row, with one element of one input. */
+ROOST_INLINE void fold_input(const row_update *a, int64_t i) {
+  const group_update *u = &a->update;
+  slice part = nth_slice(a->cut, i);
+  uint32_t group = u->groups.group[part.item];
+  if (u->group_outcome[group] == ROOST_ABSENT && u->groups.leaders[group] == part.item) return;
+  atomic_fold(u->op.fold, u->op.type, row_value(&a->store, a->rows[group]) + part.offset,
+              offered_element(u, part.item, part.offset));
+}
+
+/* Takes the place of write_row and fold_input, with one element of one group. */
+ROOST_INLINE void fold_in_order(const row_update *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  fold_members(&a->update, part.item, part.offset,
+               row_value(&a->store, a->rows[part.item]) + part.offset);
+}
+
+/* ---- Erasing ---- */
+
+/* A batch that is grouped by row. The rows from `kept` on are the tail, which is as long as the
+   list of doomed rows. Its other rows move to the holes: the doomed rows before it. */
+typedef struct {
+  layout index;
+  row_layout store;
+  grouping groups;
+  const uint32_t *rows;
+  const char *tags;
+  uint8_t *outcome;
+  int64_t doomed, kept;
+  uint32_t *doomed_rows;
+  char *doomed_tags;
+  /* Flags and then their prefix sums: first for the inputs, later for the doomed rows and tail. */
+  uint32_t *before;
+  uint32_t *holes;
+  slicing cut;
+} row_removal;
+
+ROOST_INLINE void mark_doomed(const row_removal *a, int64_t i) {
+  bool erases = a->rows[i] != NO_ROW && a->groups.leaders[a->groups.group[i]] == i;
+  if (a->outcome) a->outcome[i] = erases ? ROOST_PRESENT : ROOST_ABSENT;
+  a->before[i] = erases;
+  if (i == 0) a->before[a->groups.n] = 0;
+}
+
+ROOST_INLINE void list_doomed(const row_removal *a, int64_t i) {
+  int64_t place = a->before[i];
+  if (a->before[i + 1] == place) return;
+  int size = tag_size(a->store.key_size);
+  a->doomed_rows[place] = a->rows[i];
+  store_word(a->doomed_tags + place * size, size, load_word(a->tags + i * size, size));
+}
+
+/* The flags are all 1 at first. */
+ROOST_INLINE void mark_hole(const row_removal *a, int64_t i) {
+  int64_t in_tail = a->doomed_rows[i] - a->kept;
+  if (in_tail >= 0) a->before[i] = a->before[a->doomed + in_tail] = 0;
+}
+
+ROOST_INLINE void list_hole(const row_removal *a, int64_t i) {
+  if (a->doomed_rows[i] < a->kept) a->holes[a->before[i]] = a->doomed_rows[i];
+}
+
+ROOST_INLINE void fill_hole(const row_removal *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  const uint32_t *tail = a->before + a->doomed;
+  if (tail[part.item + 1] == tail[part.item]) return;
+  uint32_t hole = a->holes[tail[part.item] - tail[0]];
+  const char *row = item_at(&a->store.array, a->kept + part.item);
+  copy_slice(item_at(&a->store.array, hole) + part.offset, row + part.offset, part.bytes);
+  if (part.offset == 0) *index_entry(&a->index, &a->store, row) = hole;
+}
+
+#endif

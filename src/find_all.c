@@ -1,0 +1,190 @@
+/* roost_count and roost_find_all. The counts come first, and become the offsets. Then each rank
+ * asks for its values in windows of the output, so that a run of any length fits the scratch
+ * memory. */
+#include "column.h"
+#include "route.h"
+
+/* ---- Counts ---- */
+
+/* Begins the call, given the status of its other checks, and counts each key's values. */
+static roost_status begin_by_counting(roost_table *t, const char *name, roost_status status,
+                                      int64_t n, const void *keys, void *counts) {
+  batch queries = {0};
+  if (status == ROOST_OK) status = check_array("keys", keys, n);
+  if (n > 0) queries = (batch){.n = n, .keys = keys, .answers = counts};
+  totals all = route_totals(queries);
+  status = table_call_begin(t, name, 0, status, &all);
+  if (status != ROOST_OK) return status;
+  return route_batch(t, &(operation){.action = FIND, .reading = READ_COUNT}, queries, all);
+}
+
+static roost_status check_numbers(const char *name, const int64_t *numbers, int64_t n) {
+  if ((uintptr_t)numbers % sizeof *numbers == 0) return check_array(name, numbers, n);
+  return fail(ROOST_ERR_ARGUMENT, "%s is at %p, which is not aligned to 8 bytes", name,
+              (const void *)numbers);
+}
+
+roost_status roost_count(roost_table *t, int64_t n, const void *keys, int64_t *counts) {
+  if (!t) return null_table();
+  return call_end(
+      t->context,
+      begin_by_counting(t, "roost_count", check_numbers("counts", counts, n), n, keys, counts));
+}
+
+/* ---- Offsets ---- */
+
+typedef struct {
+  backend *backend;
+  int64_t *sums; /* the total so far, a piece of the counts, and a place for the new total */
+  void *workspace;
+} offset_plan;
+
+static void plan_offsets(void *plan, carver *block, int64_t n) {
+  offset_plan *p = plan;
+  p->sums = (int64_t *)carve(block, n + 2, sizeof(int64_t));
+  p->workspace = carve_workspace(p->backend, block, n + 2);
+}
+
+/* Turns n counts into n + 1 offsets, where they are. */
+static roost_status sum_counts(backend *processor, int64_t *offsets, int64_t n, int64_t *total) {
+  offset_plan plan = {.backend = processor};
+  int64_t piece = n;
+  roost_status status = scratch_claim(processor, SCRATCH_CALL, plan_offsets, &plan, &piece);
+  for (int64_t first = 0; first < n && status == ROOST_OK; first += piece) {
+    int64_t length = least(piece, n - first);
+    size_t bytes = (size_t)length * sizeof *offsets;
+    processor->ops->copy(processor, plan.sums, total, sizeof *total);
+    processor->ops->copy(processor, plan.sums + 1, offsets + first, bytes);
+    sum_lengths(processor, plan.sums, length + 1, plan.workspace, total);
+    processor->ops->copy(processor, offsets + first, plan.sums + 1, bytes);
+    status = processor->ops->wait(processor);
+  }
+  scratch_unclaim(processor, SCRATCH_CALL);
+  if (status != ROOST_OK) return status;
+  processor->ops->copy(processor, offsets + n, total, sizeof *total);
+  return processor->ops->wait(processor);
+}
+
+/* ---- Values ---- */
+
+typedef struct {
+  roost_table *table;
+  backend *backend;
+  bool direct; /* a lone rank copies from its pool, and makes no requests */
+  int64_t n, total;
+  column keys, offsets, values;
+  int64_t piece_room, window_room;
+  int64_t next_key;
+  value_requests requests; /* for the piece of the keys in hand; first is the next position */
+  int64_t piece_end;       /* the position after that piece's values */
+  int64_t *places;
+} value_fetch;
+
+static void plan_fetch(void *plan, carver *block, int64_t n) {
+  value_fetch *f = plan;
+  f->piece_room = least(n, f->n);
+  f->window_room = f->direct && !f->values.buffered ? f->total : least(n, f->total);
+  column_carve(&f->keys, block, f->piece_room);
+  column_carve(&f->offsets, block, f->piece_room + 1);
+  if (f->direct) {
+    f->places = (int64_t *)carve(block, f->piece_room, sizeof(int64_t));
+    column_carve(&f->values, block, f->window_room);
+  } else {
+    f->requests.asked_keys = carve(block, f->window_room, f->keys.size);
+    f->requests.numbers = (int64_t *)carve(block, f->window_room, sizeof(int64_t));
+  }
+}
+
+static roost_status take_keys(value_fetch *f) {
+  int64_t n = least(f->piece_room, f->n - f->next_key);
+  const int64_t *starts = (const int64_t *)column_read(&f->offsets, f->next_key, n + 1);
+  f->requests.spans = (span_list){starts, n};
+  f->requests.keys = column_read(&f->keys, f->next_key, n);
+  f->next_key += n;
+  f->backend->ops->copy(f->backend, &f->piece_end, starts + n, sizeof f->piece_end);
+  roost_status status = f->backend->ops->wait(f->backend);
+  if (status != ROOST_OK || !f->direct) return status;
+  return apply_here(f->table, &(operation){.action = FIND, .reading = READ_PLACE},
+                    (batch){.n = n, .keys = f->requests.keys, .answers = (char *)f->places});
+}
+
+/* Prepares the next window: its requests, or none if its values are copied already. */
+static roost_status open_window(value_fetch *f, batch *asked) {
+  value_requests *requests = &f->requests;
+  int64_t first = requests->first;
+  while (first == f->piece_end) {
+    roost_status status = take_keys(f);
+    if (status != ROOST_OK) return status;
+  }
+  int64_t n = least(f->window_room, f->piece_end - first);
+  if (f->direct) {
+    gather_values(f->table, requests->spans, f->places, first, n, column_piece(&f->values, first));
+    column_write(&f->values, first, n);
+  } else {
+    backend_run(f->backend, ask_for_value_step, requests, n);
+    *asked =
+        (batch){n, requests->asked_keys, f->table->options.multi ? (char *)requests->numbers : NULL,
+                f->values.array + first * f->values.size, NULL};
+  }
+  requests->first += n;
+  return ROOST_OK;
+}
+
+/* Collective. Takes this rank's status so far, and returns an agreed one. */
+static roost_status fetch_values(value_fetch *f, roost_status status) {
+  const operation op = {.action = FIND, .reading = READ_NTH};
+  int64_t piece = most(f->n, f->total);
+  if (status == ROOST_OK && f->total > 0) {
+    status = scratch_claim(f->backend, SCRATCH_CALL, plan_fetch, f, &piece);
+  }
+  for (bool more = true; more;) {
+    batch asked = {0};
+    bool busy = status == ROOST_OK && f->requests.first < f->total;
+    if (busy) status = open_window(f, &asked);
+    totals all = route_totals(asked);
+    status = agree(f->table->context, status, &all);
+    if (status == ROOST_OK) status = route_batch(f->table, &op, asked, all);
+    more = status == ROOST_OK && (busy || all.sum > 0);
+  }
+  scratch_unclaim(f->backend, SCRATCH_CALL);
+  return status == ROOST_OK ? f->backend->ops->wait(f->backend) : status;
+}
+
+static roost_status check_outputs(int64_t n, const int64_t *offsets, int64_t room,
+                                  const void *values) {
+  if (values && room < 0) {
+    return fail(ROOST_ERR_ARGUMENT, "room is %lld; it must be 0 or more", (long long)room);
+  }
+  roost_status status = check_numbers("offsets", offsets, n);
+  return status == ROOST_OK ? check_alignment("values", values) : status;
+}
+
+roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t *offsets,
+                            int64_t room, void *values) {
+  if (!t) return null_table();
+  backend *processor = t->context->backend;
+  if (t->options.value_size == 0) values = NULL;
+  roost_status status = begin_by_counting(
+      t, "roost_find_all", check_outputs(n, offsets, room, values), n, keys, offsets);
+  if (status != ROOST_OK) return call_end(t->context, status);
+
+  int64_t total = 0;
+  if (offsets) status = sum_counts(processor, offsets, n, &total);
+  /* ROOST_ERR_ROOM promises offsets on every rank, so any other failure comes first. */
+  status = agree(t->context, status, NULL);
+  if (status != ROOST_OK) return call_end(t->context, status);
+  if (values && room < total) {
+    status = fail(ROOST_ERR_ROOM, "the keys have %lld values, and room is %lld", (long long)total,
+                  (long long)room);
+  }
+  value_fetch fetch = {.table = t,
+                       .backend = processor,
+                       .direct = t->options.multi && t->context->ranks == 1,
+                       .n = n,
+                       .total = values ? total : 0,
+                       .keys = column_of(processor, keys, t->options.key_size),
+                       .offsets = column_of(processor, offsets, sizeof *offsets),
+                       .values = column_of(processor, values, t->options.value_size),
+                       .requests = {.key_size = t->options.key_size}};
+  return call_end(t->context, fetch_values(&fetch, status));
+}

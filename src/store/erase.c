@@ -1,0 +1,100 @@
+/* Erasing from a store. The last rows move into the holes, so the rows stay dense, and no table
+ * memory is needed. */
+#include "store.h"
+
+typedef struct {
+  roost_table *table;
+  row_search search;
+  group_plan grouped;
+  row_removal removal;
+  int64_t *run_starts;
+  uint32_t doomed;
+} erase_plan;
+
+static void plan_erase(void *plan, carver *block, int64_t n) {
+  erase_plan *p = plan;
+  const roost_table *t = p->table;
+  p->search = carve_search(t, block, n);
+  p->grouped = carve_groups(t->context->backend, block, n);
+  p->removal.rows = p->search.rows;
+  p->removal.doomed_rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  p->removal.doomed_tags = carve(block, n, tag_size(t->options.key_size));
+  p->removal.before = (uint32_t *)carve(block, 2 * n + 1, sizeof(uint32_t));
+  p->removal.holes = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  if (t->options.multi) p->run_starts = (int64_t *)carve(block, n + 1, sizeof(int64_t));
+  p->grouped.sort.workspace = carve_workspace(t->context->backend, block, 2 * n + 1);
+}
+
+/* Lists each stored key of the piece once, and writes the outcomes. */
+static roost_status list_doomed_rows(erase_plan *p, batch inputs) {
+  roost_table *t = p->table;
+  backend *processor = t->context->backend;
+  row_removal *removal = &p->removal;
+  removal->tags = tag_keys(t, &p->search, inputs.keys, inputs.n);
+  look_up_tags(t, removal->tags, inputs.n, p->search.rows);
+  if (p->search.tags) backend_run(processor, confirm_row_step, &p->search, inputs.n);
+  roost_status status = find_groups(processor, &p->grouped, (const char *)removal->rows,
+                                    sizeof(uint32_t), inputs.n, t->store.rows.seed);
+  if (status != ROOST_OK) return status;
+  removal->groups = p->grouped.groups;
+  removal->outcome = inputs.outcome;
+  backend_run(processor, mark_doomed_step, removal, inputs.n);
+  processor->ops->prefix_sum(processor, removal->before, inputs.n + 1, p->grouped.sort.workspace);
+  backend_run(processor, list_doomed_step, removal, inputs.n);
+  processor->ops->copy(processor, &p->doomed, removal->before + inputs.n, sizeof p->doomed);
+  return processor->ops->wait(processor);
+}
+
+static roost_status abandon_runs(erase_plan *p) {
+  row_store *store = &p->table->store;
+  run_listing runs = {.rows = p->removal.doomed_rows, .n = p->doomed, .starts = p->run_starts};
+  int64_t values = 0;
+  roost_status status = list_runs(p->table, &runs, p->grouped.sort.workspace, &values);
+  store->values -= values;
+  store->erased = true;
+  if (store->values == 0) store->used = 0;
+  return status;
+}
+
+static void fill_holes(erase_plan *p) {
+  roost_table *t = p->table;
+  backend *processor = t->context->backend;
+  row_removal *removal = &p->removal;
+  removal->index = t->shard.layout;
+  removal->kept = t->shard.entries;
+  removal->doomed = p->doomed;
+  int64_t flags = 2 * removal->doomed + 1;
+  backend_run(processor, repeat_pattern_step,
+              &(pattern_arguments){removal->before, ones_of(ROOST_U32)}, flags);
+  backend_run(processor, mark_hole_step, removal, removal->doomed);
+  processor->ops->prefix_sum(processor, removal->before, flags, p->grouped.sort.workspace);
+  backend_run(processor, list_hole_step, removal, removal->doomed);
+  backend_run(processor, fill_hole_step, removal, removal->doomed * removal->cut.count);
+}
+
+static roost_status erase_piece(erase_plan *p, batch inputs) {
+  roost_table *t = p->table;
+  roost_status status = list_doomed_rows(p, inputs);
+  if (status != ROOST_OK || p->doomed == 0) return status;
+  if (t->options.multi) status = abandon_runs(p);
+  if (status == ROOST_OK) status = shard_withdraw(&t->shard, p->removal.doomed_tags, p->doomed);
+  if (status == ROOST_OK) fill_holes(p);
+  return status;
+}
+
+roost_status store_erase(roost_table *t, batch inputs) {
+  backend *processor = t->context->backend;
+  const row_layout *rows = &t->store.rows;
+  erase_plan plan = {.table = t,
+                     .removal = {.store = *rows, .cut = slices_of(processor, rows->array.size)}};
+  /* The flags for a prefix sum are twice as many as the inputs, and are counted in an int. */
+  int64_t piece = least(inputs.n, INT32_MAX / 2);
+  roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_erase, &plan, &piece);
+  if (status != ROOST_OK) mark_skipped(processor, inputs.outcome, 0, inputs.n);
+  for (int64_t done = 0; done < inputs.n && status == ROOST_OK; done += piece) {
+    status = erase_piece(
+        &plan, batch_part(inputs, rows->key_size, 0, done, least(piece, inputs.n - done)));
+  }
+  scratch_unclaim(processor, SCRATCH_GROUPS);
+  return status;
+}

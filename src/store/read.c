@@ -1,0 +1,98 @@
+/* From keys to their rows, and from rows to the caller's arrays. */
+#include "store.h"
+
+enum {
+  STAGED_FROM = 256,        /* keys; fewer do not repay the steps that fetch their rows ahead */
+  MOST_COMPARING_SLICES = 4 /* with more to a value, a step of its own compares the keys for less */
+};
+
+row_search carve_search(const roost_table *t, carver *block, int64_t n) {
+  row_search search = {.store = t->store.rows};
+  search.rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  if (is_fingerprinted(t->options.key_size)) search.tags = carve(block, n, sizeof(uint64_t));
+  return search;
+}
+
+const char *tag_keys(const roost_table *t, row_search *search, const char *keys, int64_t n) {
+  search->store = t->store.rows;
+  search->keys = keys;
+  if (!is_fingerprinted(t->options.key_size)) return keys;
+  backend_run(t->context->backend, tag_key_step, search, n);
+  return search->tags;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the lookup writes the rows.
+void look_up_tags(roost_table *t, const char *tags, int64_t n, uint32_t *rows) {
+  shard_lookup(&t->shard, &(operation){.action = FIND, .missing = NO_ROW},
+               (batch){.n = n, .keys = tags, .answers = (char *)rows});
+}
+
+static slicing cut_answers(const roost_table *t, const operation *op, batch queries) {
+  return slices_of(t->context->backend, queries.answers ? answer_size(t, op) : 0);
+}
+
+void read_rows(roost_table *t, const operation *op, batch queries, const uint32_t *rows,
+               const uint32_t *group) {
+  const row_store *store = &t->store;
+  row_reading reads = {t->shard.layout,
+                       store->rows,
+                       store->pool,
+                       *op,
+                       queries,
+                       rows,
+                       group,
+                       store->missing_value,
+                       cut_answers(t, op, queries)};
+  backend_run(t->context->backend, t->options.multi ? read_run_step : read_row_step, &reads,
+              queries.n * reads.cut.count);
+}
+
+static void plan_search(void *plan, carver *block, int64_t n) {
+  search_plan *p = plan;
+  p->search = carve_search(p->table, block, n);
+}
+
+roost_status claim_search(const roost_table *t, search_plan *plan, int64_t *n) {
+  *plan = (search_plan){.table = t};
+  return scratch_claim(t->context->backend, SCRATCH_GROUPS, plan_search, plan, n);
+}
+
+void store_lookup(roost_table *t, const operation *op, batch queries) {
+  backend *processor = t->context->backend;
+  search_plan plan;
+  int64_t piece = queries.n;
+  if (queries.n < STAGED_FROM || claim_search(t, &plan, &piece) != ROOST_OK) {
+    read_rows(t, op, queries, NULL, NULL);
+    return;
+  }
+  for (int64_t done = 0; done < queries.n; done += piece) {
+    batch part = part_of_batch(t, op, queries, done, least(piece, queries.n - done));
+    look_up_tags(t, tag_keys(t, &plan.search, part.keys, part.n), part.n, plan.search.rows);
+    if (plan.search.tags && cut_answers(t, op, part).count > MOST_COMPARING_SLICES) {
+      backend_run(processor, confirm_row_step, &plan.search, part.n);
+      part.keys = NULL;
+    }
+    read_rows(t, op, part, plan.search.rows, NULL);
+  }
+  scratch_unclaim(processor, SCRATCH_GROUPS);
+}
+
+static void export_field(roost_table *t, row_export field, int64_t n) {
+  if (field.to) backend_run(t->context->backend, export_row_step, &field, n * field.cut.count);
+}
+
+/* A position is a row. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the steps write the keys and values.
+roost_status store_export(roost_table *t, int64_t *position, char *keys, char *values, int64_t *n) {
+  const backend *processor = t->context->backend;
+  const row_layout *rows = &t->store.rows;
+  *n = most(0, least(*n, t->shard.entries - *position));
+  export_field(
+      t, (row_export){rows->array, *position, 0, slices_of(processor, rows->key_size), keys}, *n);
+  export_field(t,
+               (row_export){rows->array, *position, rows->value_offset,
+                            slices_of(processor, t->options.value_size), values},
+               *n);
+  *position += *n;
+  return ROOST_OK;
+}

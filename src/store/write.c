@@ -1,0 +1,185 @@
+/* Writes to a store. A piece of the batch is grouped by key, each key is looked up once, and all
+ * the room that the piece needs is made before anything changes. So a piece is applied whole or not
+ * at all, and one that finds no room is tried again at half the length. */
+#include "store.h"
+
+typedef struct {
+  roost_table *table;
+  row_search search;
+  group_plan grouped;
+  row_update write;
+  append_plan append;
+  uint32_t new_keys;
+  bool clashed; /* two different keys had one fingerprint */
+} write_plan;
+
+static void plan_write(void *plan, carver *block, int64_t n) {
+  write_plan *p = plan;
+  backend *processor = p->table->context->backend;
+  row_update *write = &p->write;
+  int tag_bytes = tag_size(p->table->options.key_size);
+  p->search = carve_search(p->table, block, n);
+  p->grouped = carve_groups(processor, block, n);
+  write->rows = p->search.rows;
+  write->tags = carve(block, n, tag_bytes);
+  write->new_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
+  write->new_tags = carve(block, n, tag_bytes);
+  write->new_rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  write->update.group_outcome = (uint8_t *)carve(block, n, 1);
+  if (p->table->options.multi) p->append = carve_append(processor, block, n);
+}
+
+/* Groups the inputs, finds each group's row, and counts the new keys. */
+static roost_status resolve_keys(write_plan *p) {
+  roost_table *t = p->table;
+  backend *processor = t->context->backend;
+  row_update *write = &p->write;
+  const grouping *groups = &p->grouped.groups;
+  batch inputs = write->update.inputs;
+  int tag_bytes = tag_size(t->options.key_size);
+  const char *tags = tag_keys(t, &p->search, inputs.keys, inputs.n);
+  roost_status status =
+      find_groups(processor, &p->grouped, tags, tag_bytes, inputs.n, t->store.rows.seed);
+  if (status != ROOST_OK) return status;
+  write->update.groups = *groups;
+  gather_rows(processor, write->tags, tags, groups->leaders, groups->count, tag_bytes);
+  look_up_tags(t, write->tags, groups->count, write->rows);
+  if (is_fingerprinted(t->options.key_size) && groups->count < inputs.n) {
+    backend_run(processor, check_member_step, write, inputs.n);
+  }
+  backend_run(processor, mark_new_group_step, write, groups->count);
+  processor->ops->prefix_sum(processor, write->new_before, groups->count + 1,
+                             p->grouped.sort.workspace);
+  processor->ops->copy(processor, &p->new_keys, write->new_before + groups->count,
+                       sizeof p->new_keys);
+  tally counts;
+  status = processor->ops->collect(processor, &counts);
+  p->clashed = counts.count > 0;
+  return status;
+}
+
+static void sort_inputs(write_plan *p) {
+  sort_members(p->table->context->backend, &p->grouped);
+  p->write.update.groups = p->grouped.groups;
+}
+
+/* Gives all new keys their rows, or none. The rows' values are still to be written. */
+static roost_status add_keys(write_plan *p) {
+  roost_table *t = p->table;
+  row_update *write = &p->write;
+  if (p->new_keys == 0) return ROOST_OK;
+  write->store = t->store.rows;
+  backend_run(t->context->backend, list_new_group_step, write, write->update.groups.count);
+  batch entries = {.n = p->new_keys, .keys = write->new_tags, .values = (char *)write->new_rows};
+  roost_status status = shard_update(&t->shard, &(operation){.action = INSERT}, entries);
+  if (status != ROOST_ERR_MEMORY || t->shard.entries == write->stored) return status;
+  roost_status undone = shard_withdraw(&t->shard, entries.keys, entries.n);
+  return undone == ROOST_OK ? status : undone;
+}
+
+/* Only a floating-point sum depends on the order of its terms, once the first is in place. */
+static void write_values(write_plan *p) {
+  roost_table *t = p->table;
+  backend *processor = t->context->backend;
+  row_update *write = &p->write;
+  const operation *op = &write->update.op;
+  int64_t inputs = write->update.inputs.n;
+  int64_t groups = write->update.groups.count;
+  int size = element_size(op->type);
+  slicing elements = {t->options.value_size, size, t->options.value_size / size};
+  bool in_order = t->options.ordered && groups < inputs;
+  if (in_order && op->action == ACCUMULATE && op->fold == ROOST_SUM && is_real(op->type)) {
+    sort_inputs(p);
+    write->cut = elements;
+    backend_run(processor, fold_in_order_step, write, groups * elements.count);
+    return;
+  }
+  if (in_order && op->action == ASSIGN) sort_inputs(p);
+  if (p->new_keys > 0 || op->action == ASSIGN) {
+    backend_run(processor, write_row_step, write, groups * write->cut.count);
+  }
+  write->cut = elements;
+  if (op->action == ACCUMULATE && p->new_keys < inputs) {
+    backend_run(processor, fold_input_step, write, inputs * elements.count);
+  }
+}
+
+static roost_status write_piece(write_plan *p) {
+  roost_table *t = p->table;
+  const group_update *update = &p->write.update;
+  batch inputs = update->inputs;
+  roost_status status = store_make_room(t, p->new_keys, 0);
+  if (status == ROOST_OK) status = add_keys(p);
+  if (status != ROOST_OK) return status;
+  if (t->options.value_size > 0) write_values(p);
+  if (inputs.outcome) backend_run(t->context->backend, spread_outcome_step, update, inputs.n);
+  if (inputs.answers && p->new_keys < inputs.n) {
+    read_rows(t, &update->op, (batch){.n = inputs.n, .answers = inputs.answers}, p->write.rows,
+              update->groups.group);
+  }
+  return ROOST_OK;
+}
+
+static roost_status append_piece(write_plan *p) {
+  roost_table *t = p->table;
+  block_array *pool = &t->store.pool;
+  sort_inputs(p);
+  roost_status status = size_runs(t, &p->append, &p->write);
+  if (status == ROOST_OK)
+    status = store_make_room(t, p->new_keys, blocks_lack(pool, p->append.used));
+  if (status == ROOST_OK) status = blocks_grow(t, pool, p->append.used);
+  if (status == ROOST_OK) status = add_keys(p);
+  if (status == ROOST_OK) append_to_runs(t, &p->append);
+  return status;
+}
+
+/* Tries the first *length inputs, or as many as the scratch memory takes. A clash applies none. */
+static roost_status try_piece(roost_table *t, const operation *op, batch inputs, int64_t *length,
+                              bool *clashed) {
+  backend *processor = t->context->backend;
+  write_plan plan = {
+      .table = t,
+      .write = {.store = t->store.rows,
+                .update = {.op = *op, .value_size = t->options.value_size, .inputs = inputs},
+                .stored = t->shard.entries,
+                .cut = slices_of(processor, t->options.value_size),
+                .counts = processor->counts}};
+  roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_write, &plan, length);
+  plan.write.update.inputs.n = *length;
+  if (status == ROOST_OK) status = resolve_keys(&plan);
+  if (status == ROOST_OK && !plan.clashed) {
+    status = t->options.multi ? append_piece(&plan) : write_piece(&plan);
+  }
+  scratch_unclaim(processor, SCRATCH_GROUPS);
+  *clashed = plan.clashed;
+  return status;
+}
+
+/* A full pool is compacted for a small gain only once after erasing, or the last few values of a
+   table would each cost a pass over all the others. */
+static bool can_squeeze(const row_store *store) {
+  return store->used - store->values > (store->erased ? 0 : store->used / 32);
+}
+
+roost_status store_write(roost_table *t, const operation *op, batch inputs) {
+  roost_status status = ROOST_OK;
+  int64_t done = 0;
+  for (int64_t length = inputs.n; done < inputs.n && status == ROOST_OK;) {
+    bool clashed = false;
+    length = least(length, inputs.n - done);
+    status = try_piece(t, op, part_of_batch(t, op, inputs, done, length), &length, &clashed);
+    if (status == ROOST_OK && clashed) {
+      status = store_reseed(t);
+    } else if (status == ROOST_OK) {
+      done += length;
+      length *= 2;
+    } else if (status == ROOST_ERR_MEMORY && length > 1) {
+      length /= 2;
+      status = ROOST_OK;
+    } else if (status == ROOST_ERR_MEMORY && can_squeeze(&t->store)) {
+      status = compact_runs(t, false);
+    }
+  }
+  mark_skipped(t->context->backend, inputs.outcome, done, inputs.n);
+  return status;
+}
