@@ -2,6 +2,8 @@
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c harness/*.c)
 add_executable(roost_tests ${test_sources})
 target_link_libraries(roost_tests PRIVATE roost MPI::MPI_C m)
+set_source_files_properties(harness/fingerprints.c PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 if(ROOST_CUDA)
   target_link_libraries(roost_tests PRIVATE CUDA::cudart_static)
 endif()
