@@ -26,11 +26,12 @@ typedef struct {
   int ordered;
 } sample;
 
-static const sample samples[] = {{"4-0", 4, 0, ROOST_BYTES, 0}, {"8-0", 8, 0, ROOST_BYTES, 1},
-                                 {"4-4", 4, 4, ROOST_F32, 1},   {"4-8", 4, 8, ROOST_F64, 0},
-                                 {"8-4", 8, 4, ROOST_U32, 0},   {"8-8", 8, 8, ROOST_I64, 1}};
-static const sample *const widest = &samples[5];
-static const char missing_value[] = "missing!";
+static const sample samples[] = {{"4-0", 4, 0, ROOST_BYTES, 0},   {"8-0", 8, 0, ROOST_BYTES, 1},
+                                 {"4-4", 4, 4, ROOST_F32, 1},     {"4-8", 4, 8, ROOST_F64, 0},
+                                 {"8-4", 8, 4, ROOST_U32, 0},     {"8-8", 8, 8, ROOST_I64, 1},
+                                 {"12-0", 12, 0, ROOST_BYTES, 0}, {"20-24", 20, 24, ROOST_F64, 1}};
+static const sample *const typical = &samples[5];
+static const char missing_value[24] = "missing!";
 enum { SAVED_ENTRIES = 101, KEY_FACTOR = 0x3779b1, VALUE_FACTOR = 0x5bd1e995 };
 
 static uint32_t *sample_words(int size, uint32_t factor, int64_t first, int64_t n) {
@@ -120,7 +121,7 @@ typedef struct {
 } file_image;
 
 static file_image saved_image(const char *path) {
-  save_sample(default_context(), widest, SAVED_ENTRIES, path);
+  save_sample(default_context(), typical, SAVED_ENTRIES, path);
   file_image image = {0};
   const int file = open(path, O_RDONLY);
   image.length = read(file, image.bytes, sizeof image.bytes);
@@ -232,15 +233,15 @@ TEST(loads_on_other_rank_counts_and_on_the_host) {
     options.transport = ROOST_TRANSPORT_MPI_HOST;
     options.scratch_limit = TIGHT_SCRATCH;
     roost_context *fewer = NULL;
-    save_sample(default_context(), widest, n, path);
+    save_sample(default_context(), typical, n, path);
     if (some != MPI_COMM_NULL && CHECK_OK(roost_context_create(some, &options, &fewer))) {
-      check_loads(fewer, path, widest, n);
-      save_sample(fewer, widest, n + 1, path);
+      check_loads(fewer, path, typical, n);
+      save_sample(fewer, typical, n + 1, path);
       CHECK_OK(roost_context_destroy(&fewer));
       MPI_Comm_free(&some);
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    check_loads(default_context(), path, widest, n + 1);
+    check_loads(default_context(), path, typical, n + 1);
   }
   close_folder(1);
 }
@@ -248,14 +249,14 @@ TEST(loads_on_other_rank_counts_and_on_the_host) {
 TEST(load_takes_only_the_limits_from_its_caller) {
   const char *path = open_folder();
   const int64_t n = (int64_t)50000 * rig.ranks;
-  save_sample(default_context(), widest, n, path);
+  save_sample(default_context(), typical, n, path);
   roost_table_options limits = table_options(4, 4, ROOST_F32);
   limits.capacity = 2 * n;
   limits.max_load = 0.5;
   limits.memory_limit = 1 << 30;
   roost_table *table = NULL;
   if (CHECK_OK(roost_load(default_context(), path, &limits, &table))) {
-    check_sample(table, widest, n);
+    check_sample(table, typical, n);
     CHECK(options_of(table).max_load == 0.5 && options_of(table).memory_limit == 1 << 30);
     CHECK(sum_over_ranks(stats_of(table).slots) >= 4 * n);
     CHECK_OK(roost_table_destroy(&table));
@@ -338,8 +339,8 @@ TEST(right_checksums_do_not_excuse_a_wrong_file) {
 
 TEST(a_failed_save_leaves_the_earlier_file) {
   const char *path = open_folder();
-  save_sample(default_context(), widest, SAVED_ENTRIES, path);
-  roost_table *table = sample_table(tight_context(), widest, 9001);
+  save_sample(default_context(), typical, SAVED_ENTRIES, path);
+  roost_table *table = sample_table(tight_context(), typical, 9001);
   const int last = rig.ranks - 1;
   const size_t share = (size_t)stats_of(table).entries * 16;
 
@@ -364,13 +365,13 @@ TEST(a_failed_save_leaves_the_earlier_file) {
 
   check_failed(roost_save(table, in_folder("absent/table")), ROOST_ERR_FILE, 0, strerror(ENOENT));
   check_failed(roost_save(table, folder), ROOST_ERR_FILE, 0, "not a regular file");
-  check_loads(default_context(), path, widest, SAVED_ENTRIES);
+  check_loads(default_context(), path, typical, SAVED_ENTRIES);
 
   disk.filling = true;
   disk.room = share + HEADER_BYTES;
   CHECK_OK(roost_save(table, path));
   disk.filling = false;
-  check_loads(default_context(), path, widest, 9001);
+  check_loads(default_context(), path, typical, 9001);
   CHECK_OK(roost_table_destroy(&table));
   close_folder(1);
 }
@@ -378,27 +379,27 @@ TEST(a_failed_save_leaves_the_earlier_file) {
 STAGED_TEST(a_disk_that_stalls_past_the_timeout_leaves_the_earlier_file, STAGE_LATE) {
   if (skip_if(rig.ranks == 1 || rig.cuda, "needs two ranks that start quickly")) return;
   const char *path = open_folder();
-  save_sample(default_context(), widest, 1, path);
+  save_sample(default_context(), typical, 1, path);
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.timeout = 1.5;
   roost_context *context = new_context(&options);
-  roost_table *table = sample_table(context, widest, 2);
+  roost_table *table = sample_table(context, typical, 2);
   disk.sync_seconds = rig.rank == 1 ? 3 : 0;
   CHECK_STATUS(roost_save(table, path), ROOST_ERR_FATAL);
   disk.sync_seconds = 0;
   CHECK_OK(roost_table_destroy(&table));
   CHECK_OK(roost_context_destroy(&context));
-  check_loads(default_context(), path, widest, 1);
+  check_loads(default_context(), path, typical, 1);
   close_folder(1);
 }
 
 TEST(saving_again_follows_a_link_and_keeps_a_file_private) {
   const char *path = open_folder();
-  save_sample(default_context(), widest, 1, path);
+  save_sample(default_context(), typical, 1, path);
   if (rig.rank == 0) CHECK(chmod(path, 0600) == 0 && symlink("table", in_folder("link")) == 0);
   MPI_Barrier(MPI_COMM_WORLD);
-  save_sample(default_context(), widest, 2, in_folder("link"));
-  check_loads(default_context(), path, widest, 2);
+  save_sample(default_context(), typical, 2, in_folder("link"));
+  check_loads(default_context(), path, typical, 2);
   struct stat facts;
   CHECK(stat(path, &facts) == 0 && (facts.st_mode & 0777) == 0600);
   close_folder(2);
@@ -407,7 +408,7 @@ TEST(saving_again_follows_a_link_and_keeps_a_file_private) {
 TEST(a_missing_argument_on_one_rank_is_refused_on_all) {
   const char *path = open_folder();
   const bool culprit = rig.rank == rig.ranks - 1;
-  roost_table *table = sample_table(default_context(), widest, 1);
+  roost_table *table = sample_table(default_context(), typical, 1);
   CHECK_AGREED(roost_save(table, culprit ? NULL : path), ROOST_ERR_ARGUMENT, rig.ranks - 1);
   CHECK_AGREED(roost_save(table, ""), ROOST_ERR_ARGUMENT, 0);
   CHECK_STATUS(roost_save(NULL, path), ROOST_ERR_ARGUMENT);
@@ -424,7 +425,7 @@ TEST(ranks_that_mean_different_files_are_refused) {
   if (skip_if(rig.ranks == 1, "needs two ranks")) return;
   const char *path = open_folder();
   const char *differing = rig.rank == 1 ? in_folder("other") : path;
-  roost_table *table = sample_table(default_context(), widest, 1);
+  roost_table *table = sample_table(default_context(), typical, 1);
   CHECK_AGREED(roost_save(table, differing), ROOST_ERR_ARGUMENT, ANY_RANK);
   check_load_fails(differing, ROOST_ERR_ARGUMENT, "");
   int64_t size = 0;
@@ -434,8 +435,8 @@ TEST(ranks_that_mean_different_files_are_refused) {
   /* One name in two working directories stands for disks that are local to their nodes. */
   if (rig.rank == 0) CHECK(mkdir(in_folder(folder), 0700) == 0);
   const char *second = in_folder(path);
-  save_sample(default_context(), widest, 2, path);
-  save_sample(default_context(), widest, 3, second);
+  save_sample(default_context(), typical, 2, path);
+  save_sample(default_context(), typical, 3, second);
   if (rig.rank == 1) CHECK(chdir(folder) == 0);
   check_failed(roost_save(table, path), ROOST_ERR_FILE, 1, "share");
   check_load_fails(path, ROOST_ERR_FILE, "same file");
@@ -466,4 +467,27 @@ TEST(files_of_format_1_still_load) {
     describe("sample %s", s->label);
     check_loads(default_context(), saved_sample_path(s), s, SAVED_ENTRIES);
   }
+}
+
+/* The file's table is 12+4 bytes, ordered, and keeps 4 values a key at most. Key k was offered the
+   values 10 k, 10 k + 1 and so on, k % 7 of them. */
+TEST(a_multi_table_of_format_1_still_loads) {
+  enum { KEYS = 30, MAX_VALUES = 4 };
+  roost_table *table = NULL;
+  const char *path = saved_sample_path(&(sample){.label = "multi-12-4"});
+  if (!CHECK_OK(roost_load(default_context(), path, NULL, &table))) return;
+  const roost_table_options options = options_of(table);
+  CHECK(options.multi && options.ordered && options.max_values == MAX_VALUES);
+  int64_t offsets[KEYS + 1] = {0};
+  uint32_t values[KEYS * MAX_VALUES] = {0};
+  CHECK_OK(roost_find_all(table, KEYS, sample_words(12, KEY_FACTOR, 0, KEYS), offsets,
+                          COUNT_OF(values), values));
+  for (int k = 0; k < KEYS; k++) {
+    if (!CHECK_EQUAL(offsets[k + 1] - offsets[k], k % 7 < MAX_VALUES ? k % 7 : MAX_VALUES)) break;
+    for (int64_t at = offsets[k]; at < offsets[k + 1]; at++) {
+      CHECK_EQUAL(values[at], 10 * k + at - offsets[k]);
+    }
+  }
+  CHECK_EQUAL(size_of(table), offsets[KEYS]);
+  CHECK_OK(roost_table_destroy(&table));
 }
