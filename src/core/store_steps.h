@@ -11,7 +11,9 @@
   X(confirm_row, row_search)    \
   X(tag_row, row_search)        \
   X(read_row, row_reading)      \
-  X(export_row, row_export)     \
+  X(export_row, row_field)      \
+  X(import_row, row_field)      \
+  X(notice_stored, row_update)  \
   X(check_member, row_update)   \
   X(mark_new_group, row_update) \
   X(list_new_group, row_update) \
@@ -89,19 +91,27 @@ ROOST_INLINE void read_row(const row_reading *a, int64_t i) {
   }
 }
 
-/* One field of consecutive rows. */
+/* One field of consecutive rows, and an array of such fields. */
 typedef struct {
   block_array array;
   int64_t first;
   int field_offset;
   slicing cut;
-  char *to;
-} row_export;
+  char *items;
+} row_field;
 
-ROOST_INLINE void export_row(const row_export *a, int64_t i) {
+ROOST_INLINE char *field_slice(const row_field *a, slice part) {
+  return item_at(&a->array, a->first + part.item) + a->field_offset + part.offset;
+}
+
+ROOST_INLINE void export_row(const row_field *a, int64_t i) {
   slice part = nth_slice(a->cut, i);
-  const char *field = item_at(&a->array, a->first + part.item) + a->field_offset;
-  copy_slice(a->to + part.at, field + part.offset, part.bytes);
+  copy_slice(a->items + part.at, field_slice(a, part), part.bytes);
+}
+
+ROOST_INLINE void import_row(const row_field *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  copy_slice(field_slice(a, part), a->items + part.at, part.bytes);
 }
 
 /* ---- Writing ---- */
@@ -122,6 +132,11 @@ typedef struct {
 
 ROOST_INLINE const char *key_of_input(const row_update *a, int64_t i) {
   return a->update.inputs.keys + i * a->store.key_size;
+}
+
+/* Before any grouping, with a row for each input: makes counts->count non-zero if one is stored. */
+ROOST_INLINE void notice_stored(const row_update *a, int64_t i) {
+  if (a->rows[i] != NO_ROW && !a->counts->count) atomic_swap(&a->counts->count, 8, 1);
 }
 
 ROOST_INLINE void check_member(const row_update *a, int64_t i) {

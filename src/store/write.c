@@ -29,15 +29,49 @@ static void plan_write(void *plan, carver *block, int64_t n) {
   if (p->table->options.multi) p->append = carve_append(processor, block, n);
 }
 
+/* While a table is being built its keys tend to be all new, and then they need no grouping. */
+static bool expects_new_keys(const roost_table *t, batch inputs) {
+  int64_t room = least(shard_capacity(&t->shard), t->store.rows.array.room) - t->shard.entries;
+  return !t->options.multi && !t->store.repeating &&
+         inputs.n <= least(room, NO_ROW - t->shard.entries) &&
+         (inputs.values || t->options.value_size == 0);
+}
+
+/* Applies the piece if all its tags turn out to be new and distinct, and else changes nothing. */
+static roost_status add_as_new(write_plan *p, const char *tags, bool *added) {
+  roost_table *t = p->table;
+  backend *processor = t->context->backend;
+  const row_update *write = &p->write;
+  batch inputs = write->update.inputs;
+  if (write->stored > 0) {
+    look_up_tags(t, tags, inputs.n, write->rows);
+    backend_run(processor, notice_stored_step, write, inputs.n);
+    tally counts;
+    roost_status status = processor->ops->collect(processor, &counts);
+    if (status != ROOST_OK || counts.count > 0) return status;
+  }
+  batch entries = {.n = inputs.n, .keys = tags, .values = (char *)write->rows};
+  backend_run(processor, count_from_step,
+              &(count_arguments){(char *)write->rows, sizeof *write->rows, write->stored},
+              inputs.n);
+  roost_status status = shard_update(&t->shard, &(operation){.action = INSERT}, entries);
+  if (status == ROOST_ERR_FATAL) return status;
+  *added = t->shard.entries == write->stored + inputs.n;
+  if (!*added) return shard_withdraw(&t->shard, tags, inputs.n);
+  copy_entries(t, import_row_step, write->stored, inputs.n, inputs.keys, inputs.values);
+  if (inputs.outcome)
+    processor->ops->fill(processor, inputs.outcome, ROOST_ABSENT, (size_t)inputs.n);
+  return ROOST_OK;
+}
+
 /* Groups the inputs, finds each group's row, and counts the new keys. */
-static roost_status resolve_keys(write_plan *p) {
+static roost_status resolve_keys(write_plan *p, const char *tags) {
   roost_table *t = p->table;
   backend *processor = t->context->backend;
   row_update *write = &p->write;
   const grouping *groups = &p->grouped.groups;
   batch inputs = write->update.inputs;
   int tag_bytes = tag_size(t->options.key_size);
-  const char *tags = tag_keys(t, &p->search, inputs.keys, inputs.n);
   roost_status status =
       find_groups(processor, &p->grouped, tags, tag_bytes, inputs.n, t->store.rows.seed);
   if (status != ROOST_OK) return status;
@@ -133,6 +167,19 @@ static roost_status append_piece(write_plan *p) {
   return status;
 }
 
+static roost_status apply_piece(write_plan *p) {
+  roost_table *t = p->table;
+  batch inputs = p->write.update.inputs;
+  const char *tags = tag_keys(t, &p->search, inputs.keys, inputs.n);
+  bool added = false;
+  roost_status status = expects_new_keys(t, inputs) ? add_as_new(p, tags, &added) : ROOST_OK;
+  if (status != ROOST_OK || added) return status;
+  status = resolve_keys(p, tags);
+  if (status != ROOST_OK || p->clashed) return status;
+  t->store.repeating = p->new_keys < inputs.n;
+  return t->options.multi ? append_piece(p) : write_piece(p);
+}
+
 /* Tries the first *length inputs, or as many as the scratch memory takes. A clash applies none. */
 static roost_status try_piece(roost_table *t, const operation *op, batch inputs, int64_t *length,
                               bool *clashed) {
@@ -146,10 +193,7 @@ static roost_status try_piece(roost_table *t, const operation *op, batch inputs,
                 .counts = processor->counts}};
   roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_write, &plan, length);
   plan.write.update.inputs.n = *length;
-  if (status == ROOST_OK) status = resolve_keys(&plan);
-  if (status == ROOST_OK && !plan.clashed) {
-    status = t->options.multi ? append_piece(&plan) : write_piece(&plan);
-  }
+  if (status == ROOST_OK) status = apply_piece(&plan);
   scratch_unclaim(processor, SCRATCH_GROUPS);
   *clashed = plan.clashed;
   return status;
