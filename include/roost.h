@@ -24,6 +24,10 @@
 #define ROOST_VERSION_MAJOR 0
 #define ROOST_VERSION_MINOR 1
 #define ROOST_VERSION_PATCH 0
+enum {
+  ROOST_VERSION_NUMBER =
+      ROOST_VERSION_MAJOR * 10000 + ROOST_VERSION_MINOR * 100 + ROOST_VERSION_PATCH
+};
 
 #ifdef __cplusplus
 extern "C" {
@@ -251,6 +255,28 @@ typedef struct {
 } roost_stats;
 /* Local. */
 roost_status roost_table_stats(const roost_table *t, roost_stats *stats);
+
+/* ---- Views: a table in your own kernels, which use roost_device.cuh. CUDA back end only ---- */
+
+/* Passed to kernels by value. */
+typedef struct {
+  void *state;
+} roost_view;
+
+/* What roost_view_open calls. Kernels compile in the table's layout, which may differ between
+   releases, so it refuses any ROOST_VERSION_NUMBER but the library's own. */
+roost_status roost_view_open_release(roost_table *t, int64_t room, roost_view *view, int release);
+/* Local. Opens this rank's view, with a queue for room entries, which counts towards neither
+   memory_limit nor scratch_limit. While any rank has a view open, calls that change the table are
+   refused on all. Destroying the table drops the view and its queue. */
+static inline roost_status roost_view_open(roost_table *t, int64_t room, roost_view *view) {
+  return roost_view_open_release(t, room, view, ROOST_VERSION_NUMBER);
+}
+/* Inserts what the ranks have queued, in any order, as roost_insert would. Ranks without a view
+   call it too. The kernels must have ended, or be on the context's stream. After ROOST_ERR_MEMORY
+   every view is still open, with the entries that were not applied; addresses of values must be
+   found anew, and close may be called again. */
+roost_status roost_view_close(roost_table *t);
 
 /* ---- Saved tables ---- */
 

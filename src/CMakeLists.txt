@@ -3,7 +3,7 @@
 add_library(roost_internal OBJECT
   agree.c budget.c calls.c choice.c context.c groups.c inline.c local.c ordered.c rebuild.c route.c
   sample.c scratch.c shard.c status.c table.c
-  find_all.c index_of.c number.c
+  find_all.c index_of.c number.c view.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/pages.c
   store/blocks.c store/erase.c store/read.c store/runs.c store/store.c store/write.c
@@ -39,3 +39,9 @@ set_target_properties(roost PROPERTIES
 
 install(TARGETS roost)
 install(FILES ${PROJECT_SOURCE_DIR}/include/roost.h TYPE INCLUDE)
+if(ROOST_CUDA)
+  # Users' kernels compile the lookup from these. In the source tree include/roost/core links here.
+  install(FILES ${PROJECT_SOURCE_DIR}/include/roost_device.cuh TYPE INCLUDE)
+  install(DIRECTORY core DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/roost
+          PATTERN *steps.h EXCLUDE)
+endif()

@@ -56,7 +56,8 @@ static roost_status batch_call(roost_table *t, const char *name, operation op, b
   if (inputs.n == 0) inputs = (batch){0};
   if (t->options.value_size == 0) inputs.values = inputs.answers = NULL;
   totals all = route_totals(inputs);
-  status = table_call_begin(t, name, op.fold, status, &all);
+  status =
+      (op.action == FIND ? table_call_begin : table_write_begin)(t, name, op.fold, status, &all);
   if (status != ROOST_OK) return call_end(t->context, status);
 
   op.type = t->options.value_type;

@@ -184,7 +184,7 @@ roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *
   if (!t) return null_table();
   totals all = {.sum = n};
   roost_status status =
-      table_call_begin(t, "roost_number", 0, check_numbering(t, n, keys, ids), &all);
+      table_write_begin(t, "roost_number", 0, check_numbering(t, n, keys, ids), &all);
   if (status != ROOST_OK || all.sum == 0) return call_end(t->context, status);
 
   backend *processor = t->context->backend;

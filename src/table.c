@@ -107,6 +107,7 @@ static roost_status settle(roost_context *context, roost_status status) {
 
 static void free_table(roost_table *t) {
   backend *processor = t->context->backend;
+  discard_view(t);
   t->holding->destroy(t);
   processor->ops->wait(processor);
   free(t);
@@ -190,8 +191,8 @@ roost_status roost_size(roost_table *t, int64_t *entries) {
 
 roost_status roost_reserve(roost_table *t, int64_t capacity) {
   if (!t) return null_table();
-  roost_status status = table_call_begin(t, "roost_reserve", (uint64_t)capacity,
-                                         check_count("capacity", capacity), NULL);
+  roost_status status = table_write_begin(t, "roost_reserve", (uint64_t)capacity,
+                                          check_count("capacity", capacity), NULL);
   if (status != ROOST_OK) return call_end(t->context, status);
   int64_t share = share_of(t->context, capacity);
   t->changes += share > shard_capacity(&t->shard);
@@ -200,7 +201,7 @@ roost_status roost_reserve(roost_table *t, int64_t capacity) {
 
 roost_status roost_shrink(roost_table *t) {
   if (!t) return null_table();
-  roost_status status = table_call_begin(t, "roost_shrink", 0, ROOST_OK, NULL);
+  roost_status status = table_write_begin(t, "roost_shrink", 0, ROOST_OK, NULL);
   if (status != ROOST_OK) return call_end(t->context, status);
   t->changes++;
   scratch_trim(t->context->backend);
@@ -209,7 +210,7 @@ roost_status roost_shrink(roost_table *t) {
 
 roost_status roost_clear(roost_table *t) {
   if (!t) return null_table();
-  roost_status status = table_call_begin(t, "roost_clear", 0, ROOST_OK, NULL);
+  roost_status status = table_write_begin(t, "roost_clear", 0, ROOST_OK, NULL);
   if (status != ROOST_OK) return call_end(t->context, status);
   t->changes++;
   t->next_id = 0;

@@ -15,6 +15,7 @@ struct roost_table {
   int64_t next_id; /* saved with the table */
   int64_t changes; /* calls that may have moved an entry */
   int64_t bytes_sent;
+  struct open_view *view; /* or null */
   budget budget;
   const holding_ops *holding;
   shard shard;
@@ -27,6 +28,19 @@ static inline roost_status table_call_begin(roost_table *t, const char *name, ui
                                             roost_status status, totals *shared) {
   return call_begin(t->context, (call_identity){name, t->number, arguments, NULL}, status, shared);
 }
+
+/* The same for a call that changes the table, which an open view forbids. */
+static inline roost_status table_write_begin(roost_table *t, const char *name, uint64_t arguments,
+                                             roost_status status, totals *shared) {
+  if (t->view) {
+    status =
+        fail(ROOST_ERR_ARGUMENT, "%s is refused while a view is open; call roost_view_close", name);
+  }
+  return table_call_begin(t, name, arguments, status, shared);
+}
+
+/* Frees the open view, if there is one, with whatever it has queued. */
+void discard_view(roost_table *t);
 
 static inline value_index value_index_of(const roost_table *t) {
   return (value_index){t->shard.layout, t->options.key_size, t->store.rows};

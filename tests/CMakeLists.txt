@@ -5,6 +5,7 @@ target_link_libraries(roost_tests PRIVATE roost MPI::MPI_C m)
 set_source_files_properties(harness/fingerprints.c PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 if(ROOST_CUDA)
+  target_sources(roost_tests PRIVATE view_kernels.cu)
   target_link_libraries(roost_tests PRIVATE CUDA::cudart_static)
 endif()
 
@@ -28,8 +29,13 @@ endforeach()
 # The install test builds this itself; the target tells editors and linters how.
 add_library(user_program OBJECT EXCLUDE_FROM_ALL install/user_program.c)
 target_link_libraries(user_program PRIVATE roost)
+if(ROOST_CUDA)
+  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
+  set(cuda_compile ${CMAKE_CUDA_COMPILER} ${mpi_includes})
+endif()
 if(BUILD_SHARED_LIBS)
   roost_add_test(NAME install BACKEND host LABELS install
                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
-                         ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR} ${MPI_C_COMPILER})
+                         ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR} ${MPI_C_COMPILER}
+                         ${cuda_compile})
 endif()

@@ -10,12 +10,14 @@
 #include "run_steps.h"
 #include "shard_steps.h"
 #include "store_steps.h"
+#include "view_steps.h"
 
 /* X(step, type of its arguments) */
 #define ROOST_STEPS(X)                                                               \
   ROOST_COUNT_STEPS(X)                                                               \
-  ROOST_GROUP_STEPS(X) ROOST_NUMBER_STEPS(X) ROOST_ROUTE_STEPS(X) ROOST_RUN_STEPS(X) \
-      ROOST_SHARD_STEPS(X) ROOST_STORE_STEPS(X)
+  ROOST_GROUP_STEPS(X)                                                               \
+  ROOST_NUMBER_STEPS(X) ROOST_ROUTE_STEPS(X) ROOST_RUN_STEPS(X) ROOST_SHARD_STEPS(X) \
+      ROOST_STORE_STEPS(X) ROOST_VIEW_STEPS(X)
 
 typedef enum {
 #define ROOST_STEP_ID(step, arguments) step##_step,

@@ -11,17 +11,26 @@ typedef struct {
   row_layout rows; /* of size 0 if the values are in the slots */
 } value_index;
 
-ROOST_INLINE void copy_words(char *to, const char *from, int size) {
-  for (int i = 0; i < size; i += 4) store_word(to + i, 4, load_word(from + i, 4));
+/* Copies a multiple of 4 bytes, of any type, that are aligned to 4. */
+ROOST_INLINE void copy_words(void *to, const void *from, int size) {
+  for (int i = 0; i < size; i += 4) {
+    memcpy(__builtin_assume_aligned((char *)to + i, 4),
+           __builtin_assume_aligned((const char *)from + i, 4), 4);
+  }
+}
+
+ROOST_INLINE char *inline_value(const layout *slots, uint64_t key) {
+  if (slots->shape.size == 16) return value_in_slots(8, 16, slots, key);
+  if (slots->shape.word == 8) return value_in_slots(8, 8, slots, key);
+  if (slots->shape.size == 8) return value_in_slots(4, 8, slots, key);
+  return value_in_slots(4, 4, slots, key);
 }
 
 /* Null if the key is absent. The key needs 4-byte alignment only. */
 ROOST_INLINE char *value_address(const value_index *table, const char *key) {
   if (table->rows.array.size > 0) return store_find(&table->slots, &table->rows, key);
-  slot_shape shape = table->slots.shape;
-  uint64_t word = load_word(key, 4) | (table->key_size == 8 ? load_word(key + 4, 4) << 32 : 0);
-  char *slot = layout_find(shape, &table->slots, hash_of_key(word, shape.word, table->slots.seed));
-  return slot ? slot + shape.word : NULL;
+  uint64_t upper = table->key_size == 8 ? load_word(key + 4, 4) : 0;
+  return inline_value(&table->slots, upper << 32 | load_word(key, 4));
 }
 
 #endif

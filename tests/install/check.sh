@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs a build into a scratch folder, and uses it as a user would.
 #
-#   check.sh CMAKE BUILD_FOLDER LIBDIR MPI_C_COMPILER
+#   check.sh CMAKE BUILD_FOLDER LIBDIR MPI_C_COMPILER [CUDA_COMPILER FLAG...]
 set -euo pipefail
 
 cmake=$1 build=$2 libdir=$3 mpicc=$4
@@ -28,6 +28,10 @@ for language in "c -std=c11" "c++ -std=c++11"; do
     -L"$prefix/$libdir" -lroost -Wl,-rpath,"$prefix/$libdir"
   "$launch" 2 ./user_program
 done
+
+if (($# > 4)); then
+  "${@:5}" -std=c++17 -I"$prefix/include" -c "$here/../view_kernels.cu"
+fi
 
 nm --dynamic --defined-only "$prefix/$libdir/libroost.so" >symbols.txt
 if grep -v ' roost_' symbols.txt; then
