@@ -24,7 +24,7 @@ if(ROOST_TESTS)
 endif()
 
 add_subdirectory(src)
-foreach(part src/bench src/cli tests tests/cli)
+foreach(part src/bench src/cli tests tests/cli examples)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt AND (ROOST_TESTS OR part MATCHES "^src"))
     add_subdirectory(${part})
   endif()
