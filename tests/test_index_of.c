@@ -14,7 +14,7 @@ typedef struct {
   int64_t *positions;
 } search;
 
-static const int key_sizes[] = {4, 8};
+static const int key_sizes[] = {4, 12, 8, 64};
 
 /* References repeat, on a rank and between ranks, and about half of the queries are absent. */
 static search random_search(int key_size, int64_t n_references, int64_t n) {
@@ -64,8 +64,9 @@ static void check_search(roost_context *context, int key_size, int64_t n_referen
 }
 
 TEST(a_query_gets_its_first_position) {
-  const int64_t n = by_scale(rig.cuda ? 2000000 : 100000, 100000, 500) / rig.ranks;
-  for (int i = 0; i < COUNT_OF(key_sizes); i++) {
+  for (int i = 0; i < by_scale(COUNT_OF(key_sizes), 2, COUNT_OF(key_sizes)); i++) {
+    const int64_t bytes = by_scale(rig.cuda ? 8000000 : 400000, 400000, 4000);
+    const int64_t n = bytes / key_sizes[i] / rig.ranks;
     check_search(default_context(), key_sizes[i], n + rig.rank, n - rig.rank);
   }
 }

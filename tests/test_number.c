@@ -109,12 +109,13 @@ static void number_range(numbered *t, int64_t first, int64_t count) {
   number(t, request_for(key_range(t->m.options.key_size, first, n), n));
 }
 
-static const int key_sizes[] = {8, 4};
+static const int key_sizes[] = {8, 12, 4, 64};
 
 TEST(new_known_and_repeated_keys_get_dense_ids) {
   const int64_t n = by_scale(3000, 3000, 300);
-  for (int i = 0; i < 2 * COUNT_OF(key_sizes); i++) {
-    if (rig.scale != SCALE_FULL && i % 2 != i / 2 % 2) continue;
+  const int kinds = 2 * COUNT_OF(key_sizes);
+  /* A brief run takes an inline table that is not ordered, and a wide one that is. */
+  for (int i = 0; i < by_scale(kinds, 4, kinds); i += (int)by_scale(1, 3, 1)) {
     describe("keys of %d bytes, ordered %d", key_sizes[i / 2], i % 2);
     numbered t = numbered_create(default_context(), key_sizes[i / 2], i % 2);
     number_range(&t, 0, n);
@@ -229,7 +230,8 @@ static bool number_with_allocations(int key_size, bool ordered, int64_t granted)
   number_range(&t, 0, 100);
   /* This frees the scratch memory, so that its allocations are refused too. */
   CHECK_OK(roost_shrink(t.m.table));
-  const int64_t n = by_scale(14000, 300, 300);
+  /* Enough for the table to grow, which wide rows do far sooner. */
+  const int64_t n = by_scale(key_size > 8 ? 3000 : 14000, 300, 300);
   const request r = random_request(&t, n, 2 * n * rig.ranks);
   refuse_after(&tight_allocator, granted);
   if (!is_culprit()) stop_refusing(&tight_allocator);
@@ -244,7 +246,7 @@ static bool number_with_allocations(int key_size, bool ordered, int64_t granted)
 }
 
 TEST(each_allocation_may_fail) {
-  for (int i = 0; i < by_scale(COUNT_OF(key_sizes), 1, 1); i++) {
+  for (int i = 0; i < by_scale(2, 1, 1); i++) {
     for (int64_t granted = 0; granted < by_scale(1000, 2, 4) && !case_failed(); granted++) {
       if (!number_with_allocations(key_sizes[i], i % 2, granted)) break;
     }
