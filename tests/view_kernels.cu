@@ -9,7 +9,7 @@ enum { INSERT, PAGE_BYTES, SLOT_EMPTY };
 
 using batch = long;
 using view_state = short;
-enum { segment, least, scale, hash_bytes, load_word, view_find };
+enum { segment, least, scale, hash_bytes, load_word, view_find, NO_ROW };
 
 namespace {
 
