@@ -8,13 +8,22 @@
 #include "session.h"
 #include "sums.h"
 
+/* Column 2, or if the key has that, the first column that it does not have. */
+static column_list default_value(const scan *in, const column_list *key, keep_rule keep) {
+  const int usual = 2;
+  int column = has_column(key, usual) ? 1 : usual;
+  while (has_column(key, column)) column++;
+  bool keys_alone = scan_columns(in) > 0 && scan_columns(in) < column;
+  if (keep == KEEP_COUNT || (keys_alone && !needs_values(keep))) return (column_list){0};
+  if (column != usual)
+    job_say("column %d is in the key, so the value is column %d; --value chooses another", usual,
+            column);
+  return (column_list){.count = 1, .column = {column}};
+}
+
 static bool select_columns(scan *in, const options *o) {
   column_list key = o->key.given ? o->key : first_columns(1);
-  column_list value = o->value;
-  if (!value.given && o->keep != KEEP_COUNT) {
-    bool keys_alone = scan_columns(in) == 1 && !folds_values(o->keep);
-    value = (column_list){.count = keys_alone ? 0 : 1, .column = {2}};
-  }
+  column_list value = o->value.given ? o->value : default_value(in, &key, o->keep);
   /* The library folds a value as a vector of one type. */
   return scan_select(in, &key, &value, folds_values(o->keep));
 }
@@ -41,6 +50,12 @@ static roost_type common_type(const tuple *t) {
   return t->count ? t->type[0] : ROOST_BYTES;
 }
 
+/* Order costs time, so it is asked for only where it shows in the result. */
+static bool order_shows(keep_rule keep, const tuple *value) {
+  if (keep == KEEP_SUM) return common_type(value) == ROOST_F64;
+  return value->count > 0 && (keep == KEEP_FIRST || keep == KEEP_LAST || keep == KEEP_ALL);
+}
+
 /* Goes to the first row, with an empty table of the schema's types. */
 static bool start_over(session *s, scan *in, keep_rule keep) {
   const tuple *value = &s->schema.value;
@@ -52,9 +67,8 @@ static bool start_over(session *s, scan *in, keep_rule keep) {
   table.key_size = (int)tuple_size(&s->schema.key);
   table.value_size = (int)tuple_size(value);
   table.value_type = common_type(value);
-  /* Order costs time, so it is asked for only where it shows in the result. */
-  table.ordered =
-      keep <= KEEP_LAST ? value->count > 0 : keep == KEEP_SUM && table.value_type == ROOST_F64;
+  table.multi = s->schema.multi;
+  table.ordered = order_shows(keep, value);
   return job_call(roost_table_destroy(&s->table)) &&
          job_call(roost_table_create(s->context, &table, &s->table));
 }
@@ -64,6 +78,7 @@ static roost_status store(roost_table *table, keep_rule keep, const rows *block)
   if (!block->values && keep != KEEP_COUNT) keep = KEEP_FIRST;
   switch (keep) {
     case KEEP_FIRST:
+    case KEEP_ALL:
       return roost_insert(table, n, block->keys, block->values, NULL);
     case KEEP_LAST:
       return roost_assign(table, n, block->keys, block->values, NULL);
@@ -79,6 +94,7 @@ static roost_status store(roost_table *table, keep_rule keep, const rows *block)
 /* A value's type is known only after its last row. Rather than read every input twice, this takes
    the values for signed integers, and starts over when a round shows otherwise. */
 static bool fill_table(session *s, scan *in, keep_rule keep) {
+  s->schema.multi = keep == KEEP_ALL;
   update_schema(in, keep, &s->schema);
   if (!start_over(s, in, keep)) return false;
   double magnitudes = 0;
@@ -97,15 +113,15 @@ static bool fill_table(session *s, scan *in, keep_rule keep) {
 static bool save_table(session *s, const scan *in, const char *path) {
   char label[ROOST_LABEL_SIZE];
   schema_to_label(&s->schema, label);
-  int64_t keys = 0;
+  int64_t entries = 0;
   progress_step("saving");
-  if (!job_call(roost_table_set_label(s->table, label)) || !job_call(roost_size(s->table, &keys)) ||
-      !job_call(roost_save(s->table, path)))
+  if (!job_call(roost_table_set_label(s->table, label)) ||
+      !job_call(roost_size(s->table, &entries)) || !job_call(roost_save(s->table, path)))
     return false;
   scan_say_headings(in);
-  job_say("read %" PRId64 " row%s and saved %s%" PRId64 " key%s in %s", in->total_rows,
-          plural(in->total_rows), s->schema.value.count ? "" : "a set of ", keys, plural(keys),
-          path);
+  job_say("read %" PRId64 " row%s and saved %s%" PRId64 " %s%s in %s", in->total_rows,
+          plural(in->total_rows), s->schema.value.count ? "" : "a set of ", entries,
+          entry_noun(&s->schema), plural(entries), path);
   session_say_conditions(s);
   return true;
 }

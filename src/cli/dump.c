@@ -10,13 +10,15 @@
 /* The most text that one rank makes at a time. */
 enum { CHUNK_TEXT_SIZE = 16 << 20 };
 
-/* An entry here is a key with its value right after it. */
+/* An entry here is a key with its value right after it. In a multi table its number in the export
+   follows, which keeps a key's values in their order through the sorts. */
 typedef struct {
   const session *session;
   output *out;
   size_t key_size, value_size, entry_size;
   int64_t chunk; /* entries that each buffer holds */
   char *keys, *values, *entries, *text;
+  int64_t exported; /* by this rank */
   int64_t written, total;
 } dumper;
 
@@ -25,7 +27,7 @@ static bool create_dumper(dumper *d, const session *s, output *out) {
                 .out = out,
                 .key_size = tuple_size(&s->schema.key),
                 .value_size = tuple_size(&s->schema.value)};
-  d->entry_size = d->key_size + d->value_size;
+  d->entry_size = d->key_size + d->value_size + (s->schema.multi ? sizeof d->exported : 0);
   size_t line_size = schema_line_size(&s->schema);
   size_t chunk = CHUNK_TEXT_SIZE / line_size;
   if (chunk < (size_t)job_ranks()) chunk = (size_t)job_ranks();
@@ -50,6 +52,9 @@ static roost_status export_chunk(dumper *d, int64_t *cursor, char *entry, int64_
   for (size_t i = 0; status == ROOST_OK && i < (size_t)*n; i++, entry += d->entry_size) {
     memcpy(entry, d->keys + i * d->key_size, d->key_size);
     if (d->values) memcpy(entry + d->key_size, d->values + i * d->value_size, d->value_size);
+    if (d->session->schema.multi)
+      memcpy(entry + d->key_size + d->value_size, &d->exported, sizeof d->exported);
+    d->exported++;
   }
   return status;
 }
@@ -77,16 +82,28 @@ static bool dump_unsorted(dumper *d) {
 
 /* ---- In order: each rank sorts its own entries, and rank 0 merges a chunk at a time ---- */
 
-static const tuple *key_order; /* qsort passes no context */
+static const schema *sorted; /* qsort passes no context */
 
-static int compare_entries(const void *a, const void *b) { return tuple_compare(key_order, a, b); }
+static int compare_keys(const void *a, const void *b) { return tuple_compare(&sorted->key, a, b); }
+
+static int64_t export_number(const char *entry) {
+  int64_t place = 0;
+  memcpy(&place, entry + tuple_size(&sorted->key) + tuple_size(&sorted->value), sizeof place);
+  return place;
+}
+
+static int compare_entries(const void *a, const void *b) {
+  int order = compare_keys(a, b);
+  if (order != 0 || !sorted->multi) return order;
+  return (export_number(a) > export_number(b)) - (export_number(a) < export_number(b));
+}
 
 /* MPI's reduction to the lower of two keys. Its signature is fixed. */
 // NOLINTNEXTLINE(readability-non-const-parameter)
 static void keep_lower_key(void *key, void *lowest, int *count, MPI_Datatype *type) {
   (void)count;
   (void)type;
-  if (compare_entries(key, lowest) < 0) memcpy(lowest, key, tuple_size(key_order));
+  if (compare_keys(key, lowest) < 0) memcpy(lowest, key, tuple_size(&sorted->key));
 }
 
 static void append_entries(const char *bytes, size_t size, void *user) {
@@ -102,11 +119,11 @@ static int64_t count_ready(const dumper *d, const char *next, int64_t left, MPI_
   int64_t offered = left < share ? left : share;
   uint64_t bound[MAX_KEY_FIELDS];
   memset(bound, 0xff, sizeof bound);
-  for (int i = 0; i < key_order->count; i++)
-    if (key_order->type[i] == ROOST_I64) bound[i] = INT64_MAX;
+  for (int i = 0; i < sorted->key.count; i++)
+    if (sorted->key.type[i] == ROOST_I64) bound[i] = INT64_MAX;
   if (offered < left) memcpy(bound, next + (size_t)(offered - 1) * d->entry_size, d->key_size);
   MPI_Allreduce(MPI_IN_PLACE, bound, 1, key_type, lower_key, MPI_COMM_WORLD);
-  while (offered > 0 && compare_entries(next + (size_t)(offered - 1) * d->entry_size, bound) > 0)
+  while (offered > 0 && compare_keys(next + (size_t)(offered - 1) * d->entry_size, bound) > 0)
     offered--;
   return offered;
 }
@@ -143,7 +160,7 @@ static bool dump_sorted(dumper *d) {
   bool ok = job_has_memory(shard != NULL) && job_local_call(status);
   if (ok) {
     progress_step("sorting");
-    key_order = &d->session->schema.key;
+    sorted = &d->session->schema;
     qsort(shard, (size_t)held, d->entry_size, compare_entries);
     ok = merge_shards(d, shard, held);
   }
@@ -159,7 +176,7 @@ bool run_dump(const options *o) {
             (o->unsorted ? dump_unsorted(&d) : dump_sorted(&d));
   ok = output_close(&out, ok);
   if (ok) {
-    job_say("dumped %" PRId64 " key%s", d.total, plural(d.total));
+    job_say("dumped %" PRId64 " %s%s", d.total, entry_noun(&s.schema), plural(d.total));
     session_say_conditions(&s);
   }
   destroy_dumper(&d);

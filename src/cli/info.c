@@ -55,6 +55,11 @@ static bool describe_table(const char *path) {
   printf("format:    %d\nentries:   %" PRId64 "\n", file.format_version, file.entries);
   print_columns("key:", &s.key);
   print_columns("value:", &s.value);
+  if (file.multi) printf("multi:     yes; the entries are values\n");
+  if (file.max_values)
+    printf("at most:   %" PRId64 " value%s a key\n", file.max_values, plural(file.max_values));
+  if (file.ordered) printf("ordered:   yes\n");
+  if (file.next_id) printf("next id:   %" PRId64 "\n", file.next_id);
   if (s.key_sign_unknown && *file.label) printf("label:     %s\n", file.label);
   return true;
 }

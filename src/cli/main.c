@@ -17,14 +17,17 @@ static const struct {
     [COMMAND_BUILD] = {"build", "INPUT... -o TABLE", "read rows into a table and save it",
                        "Reads rows of keys and values into a table and saves it. An INPUT is text "
                        "in\ncolumns or a NumPy .npy array. --keep decides between rows with equal "
-                       "keys.\nInput of one column makes a set.",
+                       "keys.\nIf the key has column 2, the default value is the first column "
+                       "outside it.\nInput with no column but the key's makes a set.",
                        run_build},
     [COMMAND_QUERY] = {"query", "TABLE INPUT", "look up the keys of an input",
                        "Writes a line for each row of INPUT, in its order: the key, a tab, and the "
-                       "value,\nor - if the key is absent. A key that a set holds stands alone.",
+                       "value,\nor - if the key is absent. A key that a set holds stands alone. "
+                       "After\n--keep all, a row gets a line for each value.",
                        run_query},
     [COMMAND_DUMP] = {"dump", "TABLE", "print every entry",
-                      "Writes a line for each entry, sorted by key: the key, a tab, and the value.",
+                      "Writes a line for each entry, sorted by key: the key, a tab, and the "
+                      "value.\nAfter --keep all, a key's values come in the order of their rows.",
                       run_dump},
     [COMMAND_INFO] = {"info", "[TABLE]", "show what each rank runs on, or what a table holds",
                       "Shows the back end, the transport, and each rank's host and device. With a "

@@ -39,9 +39,10 @@ static const struct {
 } known[] = {
     {OUTPUT, BUILD, "output", "TABLE", "the file to save the table in"},
     {OUTPUT, QUERY | DUMP, "output", "FILE", "write here instead of to standard output"},
-    {KEY, BUILD | QUERY, "key", "COLS", "the key's column, counted from 1 (default 1)"},
-    {VALUE, BUILD, "value", "COLS", "the value's column (default 2), or none for a set"},
-    {KEEP, BUILD, "keep", "RULE", "first (default), last, sum, min, max or count"},
+    {KEY, BUILD | QUERY, "key", "COLS",
+     "the key's columns, counted from 1, such as 1,2 (default 1)"},
+    {VALUE, BUILD, "value", "COLS", "the value's columns (default 2), or none for a set"},
+    {KEEP, BUILD, "keep", "RULE", "first (default), last, sum, min, max, count or all"},
     {UNSORTED, DUMP, "unsorted", NULL, "any order: faster, and needs no copy of the table"},
     {SKIP, BUILD | QUERY, "skip", "LINES", "pass over this many lines at the top of a text"},
     {SEPARATOR, BUILD | QUERY, "separator", "NAME", "tab, semicolon, comma or space"},
@@ -72,6 +73,12 @@ column_list first_columns(int count) {
   return list;
 }
 
+bool has_column(const column_list *list, int column) {
+  for (int i = 0; i < list->count; i++)
+    if (list->column[i] == column) return true;
+  return false;
+}
+
 /* Returns the end of an integer from `least` to `most`, or null. */
 static const char *scan_bounded(const char *text, int64_t least, int64_t most, int64_t *result) {
   number n;
@@ -99,19 +106,19 @@ static bool parse_columns(const char *name, const char *text, int most, column_l
       return problem_note(p, 0, "--%s takes column numbers from 1 to %d, not \"%s\"", name,
                           MAX_COLUMNS, text);
     if (list->count == most) return problem_note(p, 0, "--%s takes at most %d columns", name, most);
-    for (int i = 0; i < list->count; i++)
-      if (list->column[i] == column)
-        return problem_note(p, 0, "--%s names column %d twice", name, list->column[i]);
+    if (has_column(list, (int)column))
+      return problem_note(p, 0, "--%s names column %d twice", name, (int)column);
     list->column[list->count++] = (int)column;
     if (!*at) return true;
   }
 }
 
 static bool parse_keep(const char *text, keep_rule *keep, problem *p) {
-  static const char *const names[] = {"first", "last", "sum", "min", "max", "count"};
-  for (*keep = KEEP_FIRST; *keep <= KEEP_COUNT; ++*keep)
+  static const char *const names[] = {"first", "last", "sum", "min", "max", "count", "all"};
+  for (*keep = KEEP_FIRST; *keep <= KEEP_ALL; ++*keep)
     if (strcmp(text, names[*keep]) == 0) return true;
-  return problem_note(p, 0, "--keep takes first, last, sum, min, max or count, not \"%s\"", text);
+  return problem_note(p, 0, "--keep takes first, last, sum, min, max, count or all, not \"%s\"",
+                      text);
 }
 
 static bool parse_separator(const char *text, char *separator, problem *p) {
@@ -185,8 +192,8 @@ static bool check_build(const options *o, problem *p) {
   if (!o->output) return problem_note(p, 0, "build needs -o TABLE, the file to save the table in");
   if (o->keep == KEEP_COUNT && o->value.count)
     return problem_note(p, 0, "--keep count counts rows and takes no --value");
-  if (folds_values(o->keep) && o->value.given && !o->value.count)
-    return problem_note(p, 0, "--keep sum, min and max need a value, not --value none");
+  if (needs_values(o->keep) && o->value.given && !o->value.count)
+    return problem_note(p, 0, "--keep sum, min, max and all need a value, not --value none");
   return true;
 }
 

@@ -6,9 +6,18 @@
 #include "progress.h"
 
 typedef enum { COMMAND_BUILD, COMMAND_QUERY, COMMAND_DUMP, COMMAND_INFO } command_id;
-typedef enum { KEEP_FIRST, KEEP_LAST, KEEP_SUM, KEEP_MIN, KEEP_MAX, KEEP_COUNT } keep_rule;
+typedef enum {
+  KEEP_FIRST,
+  KEEP_LAST,
+  KEEP_SUM,
+  KEEP_MIN,
+  KEEP_MAX,
+  KEEP_COUNT,
+  KEEP_ALL
+} keep_rule;
 
 static inline bool folds_values(keep_rule keep) { return keep >= KEEP_SUM && keep <= KEEP_MAX; }
+static inline bool needs_values(keep_rule keep) { return folds_values(keep) || keep == KEEP_ALL; }
 
 typedef struct {
   bool given;
@@ -37,5 +46,6 @@ void options_print_help(command_id command);
 
 /* Columns 1 to count. */
 column_list first_columns(int count);
+bool has_column(const column_list *list, int column);
 
 #endif

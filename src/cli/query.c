@@ -15,7 +15,9 @@ typedef struct {
   tuple asked; /* the input's key columns, which need not have the table's types */
   char *keys, *values, *text;
   bool *in_range;
-  uint8_t *outcome;
+  uint8_t *outcome;          /* of a plain table */
+  int64_t *counts, *offsets; /* of a multi table */
+  int64_t room;              /* rows in a block, and lines in the text */
   int64_t found;
 } answers;
 
@@ -31,14 +33,17 @@ static bool prepare(answers *a, scan *in, const schema *table, const options *o)
   if (in->block_size > most_rows) in->block_size = most_rows;
   if (!scan_select(in, &key, &no_value, false)) return false;
   size_t room = (size_t)rows_room(&in->selection, in->block_size);
+  a->room = (int64_t)room;
   a->asked = (tuple){.count = key.count, .width = sizeof(uint64_t)};
   a->keys = malloc(room * tuple_size(&table->key));
   a->values = table->value.count ? malloc(room * tuple_size(&table->value)) : NULL;
   a->text = malloc(room * schema_line_size(table));
   a->in_range = malloc(room * sizeof *a->in_range);
   a->outcome = malloc(room);
+  a->counts = malloc(room * sizeof *a->counts);
+  a->offsets = malloc((room + 1) * sizeof *a->offsets);
   return job_has_memory(a->keys && (a->values || !table->value.count) && a->text && a->in_range &&
-                        a->outcome);
+                        a->outcome && a->counts && a->offsets);
 }
 
 /* Whether a column of the table can hold this number. If not, its bits may be another key's. */
@@ -64,29 +69,96 @@ static void convert_keys(answers *a, const rows *block, const schema *table) {
   }
 }
 
-static size_t print_answers(answers *a, const rows *block, const tuple *value) {
-  char *out = a->text;
+enum { NO_VALUE = -1 };
+
+/* Writes a row's line, with this one of a->values. Returns the end. */
+static char *print_line(char *out, const answers *a, const rows *block, int64_t row,
+                        const tuple *value, int64_t index) {
+  out = tuple_print(out, &a->asked, block->keys + row * a->asked.count);
+  if (index == NO_VALUE)
+    out = stpcpy(out, "-\t");
+  else if (a->values)
+    out = tuple_print(out, value, a->values + (size_t)index * tuple_size(value));
+  out[-1] = '\n';
+  return out;
+}
+
+static bool answer_plain(answers *a, const rows *block, const session *s, output *out) {
+  if (!job_call(roost_find(s->table, block->count, a->keys, a->values, a->outcome))) return false;
+  char *end = a->text;
   for (int64_t row = 0; row < block->count; row++) {
-    out = tuple_print(out, &a->asked, block->keys + row * a->asked.count);
     bool found = a->in_range[row] && a->outcome[row] == ROOST_PRESENT;
-    if (!found)
-      out = stpcpy(out, "-\t");
-    else if (a->values)
-      out = tuple_print(out, value, a->values + (size_t)row * tuple_size(value));
-    out[-1] = '\n';
+    end = print_line(end, a, block, row, &s->schema.value, found ? row : NO_VALUE);
     a->found += found;
   }
-  return (size_t)(out - a->text);
+  return output_write(out, a->text, (size_t)(end - a->text));
+}
+
+/* ---- A multi table: a block's answers may be of any length, so they go in passes ---- */
+
+typedef struct {
+  int64_t first, end; /* rows of the block */
+  int64_t values;
+} pass;
+
+/* Collective. Takes the rows whose lines fit the text, or one row that has more. Ranks write in
+   turn, so those after one that needs another turn take nothing. */
+static pass plan_pass(const answers *a, int64_t first, int64_t row_count) {
+  pass p = {.first = first, .end = first};
+  int64_t lines = 0;
+  for (; p.end < row_count; p.end++) {
+    int64_t more = a->counts[p.end] ? a->counts[p.end] : 1;
+    if (lines > 0 && lines + more > a->room) break;
+    lines += more;
+    p.values += a->counts[p.end];
+  }
+  int last_rank = p.end < row_count || lines > a->room ? job_rank() : job_ranks();
+  MPI_Allreduce(MPI_IN_PLACE, &last_rank, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  return job_rank() <= last_rank ? p : (pass){.first = first, .end = first};
+}
+
+static bool fetch_values(answers *a, pass p, const session *s) {
+  /* The library gives all of a key's values at once, however many they are. */
+  free(a->values);
+  a->values = malloc((size_t)(p.values + 1) * tuple_size(&s->schema.value));
+  const char *keys = a->keys + (size_t)p.first * tuple_size(&s->schema.key);
+  return job_has_memory(a->values != NULL) &&
+         job_call(roost_find_all(s->table, p.end - p.first, keys, a->offsets, p.values, a->values));
+}
+
+static bool write_values(answers *a, pass p, const rows *block, const tuple *value, output *out) {
+  int64_t row = p.first;
+  int64_t index = 0;
+  do {
+    char *end = a->text;
+    for (int64_t lines = 0; row < p.end && lines < a->room; lines++) {
+      bool found = a->in_range[row] && a->counts[row] > 0;
+      end = print_line(end, a, block, row, value, found ? index++ : NO_VALUE);
+      int64_t next_row_index = a->offsets[row - p.first + 1];
+      if (found && index < next_row_index) continue;
+      a->found += found;
+      index = next_row_index;
+      row++;
+    }
+    if (!output_write(out, a->text, (size_t)(end - a->text))) return false;
+  } while (job_sum(row < p.end) > 0);
+  return true;
+}
+
+static bool answer_multi(answers *a, const rows *block, const session *s, output *out) {
+  if (!job_call(roost_count(s->table, block->count, a->keys, a->counts))) return false;
+  for (pass p = {0}; job_sum(p.end < block->count) > 0;) {
+    p = plan_pass(a, p.end, block->count);
+    if (!fetch_values(a, p, s) || !write_values(a, p, block, &s->schema.value, out)) return false;
+  }
+  return true;
 }
 
 static bool answer_all(answers *a, scan *in, const session *s, output *out) {
-  const rows *block = &in->block;
   while (scan_next(in, "querying")) {
     for (int i = 0; i < a->asked.count; i++) a->asked.type[i] = census_type(&in->census, i);
-    convert_keys(a, block, &s->schema);
-    if (!job_call(roost_find(s->table, block->count, a->keys, a->values, a->outcome)) ||
-        !output_write(out, a->text, print_answers(a, block, &s->schema.value)))
-      return false;
+    convert_keys(a, &in->block, &s->schema);
+    if (!(s->schema.multi ? answer_multi : answer_plain)(a, &in->block, s, out)) return false;
   }
   return !in->failed;
 }
@@ -111,6 +183,8 @@ bool run_query(const options *o) {
   free(a.text);
   free(a.in_range);
   free(a.outcome);
+  free(a.counts);
+  free(a.offsets);
   scan_close(&in);
   session_close(&s);
   return ok;

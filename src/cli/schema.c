@@ -48,6 +48,7 @@ static void fill_uniform(int size, roost_type type, tuple *t) {
 }
 
 void schema_from_label(const char *label, const roost_table_options *table_options, schema *s) {
+  s->multi = table_options->multi;
   s->key_sign_unknown =
       !read_letters(&label, KEY_MARK, "iu", table_options->key_size, &s->key) ||
       !read_letters(&label, VALUE_MARK, "iuf", table_options->value_size, &s->value);

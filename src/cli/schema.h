@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
   tuple key, value;
+  bool multi; /* a key has any number of values, each an entry */
   /* The table came from another program, so its keys may as well be signed. */
   bool key_sign_unknown;
 } schema;
@@ -26,6 +27,8 @@ static inline size_t tuple_text_size(const tuple *t) { return (size_t)t->count *
 static inline size_t schema_line_size(const schema *s) {
   return tuple_text_size(&s->key) + tuple_text_size(&s->value) + sizeof "-\n";
 }
+
+static inline const char *entry_noun(const schema *s) { return s->multi ? "value" : "key"; }
 
 /* The label that records a schema of 8-byte columns. */
 void schema_to_label(const schema *s, char label[ROOST_LABEL_SIZE]);

@@ -43,3 +43,6 @@ refuses() {
 
 # prints LINE...: the whole of the last command's standard output, with spaces for its tabs.
 prints() { printf '%s\n' "$@" | tr ' ' '\t' | diff - out || fail "other output"; }
+
+# shows LINE: it is one of the lines of the last command's standard output.
+shows() { grep -qxF -- "$1" out || fail "expected the line: $1"; }

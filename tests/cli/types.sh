@@ -76,3 +76,13 @@ ask narrow.roost -1 4294967295 4294967303 -4294967289
 prints "-1 -2" "4294967295 -2" "4294967303 -" "-4294967289 -"
 ask wide.roost -1 7
 prints "-1 10" "7 -70"
+ask voxels.roost "3 -2 1" "3 2 2"
+prints "3 -2 1 2 4" "3 2 2 -"
+roost dump voxels.roost
+prints "3 2 1 0.5 1" "3 4294967294 1 2 4"
+ask lists.roost 4294967303 7
+prints "4294967303 -" "7 9" "7 -9"
+roost info lists.roost
+shows "at most:   5 values a key"
+roost info numbered.roost
+shows "next id:   2"

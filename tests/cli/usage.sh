@@ -15,6 +15,8 @@ misused 'no command "biuld"' biuld
 misused "build needs -o TABLE" build in.txt
 misused 'not "mean"' build in.txt -o t --keep mean
 misused '--key takes column numbers from 1 to 4096, not "0"' query t in.txt --key 0
+misused "need a value" build in.txt -o t --keep all --value none
+misused "--key takes at most 8 columns" build in.txt -o t --key 1,2,3,4,5,6,7,8,9
 misused "dump has no option --keep" dump t --keep sum
 misused "-o needs an argument" dump t -o
 
