@@ -69,6 +69,20 @@ static bool report_width(const bench_run *run) {
   return report_ceilings(run) && report_lines(run);
 }
 
+static bool report_wide_entries(const bench_run *run) {
+  static const entry_width widths[] = {{16, 8}, {32, 32}, {8, 256}};
+  bool all_right = true;
+  for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
+    bench_run wide = *run;
+    set_width(&wide, widths[i]);
+    for (int line = 0; line < bench_line_count; line++) {
+      wide.options.chosen[line] = bench_lines[line].wide;
+    }
+    all_right &= report_width(&wide);
+  }
+  return all_right;
+}
+
 /* Says so if it does not. */
 static bool point_fits(const bench_run *run) {
   /* On a GPU scratch memory makes do with what is left. A host has other work too. */
@@ -106,6 +120,7 @@ static bool report_all(bench_run *run) {
       if (options->swept[sweep] && sweep != SWEEP_WIDTH) all_right &= report_sweep(run, sweep);
     }
   }
+  if (options->all && options->value_size == NOT_GIVEN) all_right &= report_wide_entries(run);
   if (options->swept[SWEEP_WIDTH]) all_right &= report_sweep(run, SWEEP_WIDTH);
   if (all_right) tell(run, "every answer was checked and right");
   return all_right;

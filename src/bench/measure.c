@@ -42,6 +42,10 @@ static bool time_once(trial *t) {
       return time_number(t);
     case CALL_INDEX_OF:
       return time_index_of(t);
+    case CALL_APPEND:
+    case CALL_COUNT:
+    case CALL_FIND_ALL:
+      return time_multi(t);
     case CALL_SAVE:
     case CALL_LOAD:
       return time_checkpoint(t);

@@ -61,7 +61,8 @@ void set_width(bench_run *run, entry_width width) {
 }
 
 static bool width_point(bench_run *run, int i) {
-  static const entry_width widths[] = {{4, 4}, {4, 8}, {8, 4}, {8, 8}};
+  static const entry_width widths[] = {{4, 4},  {4, 8},   {8, 4},  {8, 8},   {12, 4},  {16, 8},
+                                       {8, 32}, {32, 32}, {64, 8}, {8, 256}, {8, 4096}};
   if (i == COUNT(widths)) return false;
   set_width(run, widths[i]);
   snprintf(run->point, sizeof run->point, "%d+%d", run->key_size, run->value_size);

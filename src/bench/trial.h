@@ -53,6 +53,7 @@ bool table_is_right(const trial *t);
 /* The timers. Each does one repeat of its calls, and checks it. */
 bool time_number(trial *t);
 bool time_index_of(trial *t);
+bool time_multi(trial *t);
 bool time_checkpoint(trial *t);
 bool time_plain_file(trial *t);
 
