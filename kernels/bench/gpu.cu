@@ -1,13 +1,11 @@
-/* The current GPU as a processor for the benchmark. It works on the default stream, which is the
-   one that the benchmark's context follows. */
+/* The current GPU as a processor for the benchmark. */
 #include <algorithm>
 #include <cstring>
 
-#include "bench/processor.h"
+#include "launching.cuh"
 
 namespace {
 
-constexpr int BLOCK = 256;
 constexpr int WARP = 32;
 constexpr int64_t MOST_JOB_BLOCKS = 4096;
 constexpr int LANES_PER_LINE = LINE_BYTES / sizeof(uint4);
@@ -73,18 +71,6 @@ __global__ void move_rows(const row_moves moves) {
 #pragma unroll
     for (int read = 0; read < READS_IN_FLIGHT; read++) *to[read] = held[read];
   }
-}
-
-fault describe(cudaError_t error) {
-  return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
-}
-
-fault finish(cudaError_t queued) {
-  return describe(queued == cudaSuccess ? cudaStreamSynchronize(nullptr) : queued);
-}
-
-unsigned blocks_for(int64_t n, int per_block) {
-  return static_cast<unsigned>((n + per_block - 1) / per_block);
 }
 
 void *allocated(cudaError_t error, void *memory) {

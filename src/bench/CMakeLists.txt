@@ -2,7 +2,8 @@ add_library(roost_bench STATIC arrays.c bench.c ceilings.c cpu.c files.c lines.c
             multi.c numbering.c options.c report.c run.c sweeps.c targets.c trial.c)
 target_link_libraries(roost_bench PUBLIC roost PRIVATE m)
 if(ROOST_CUDA)
-  target_sources(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/kernels/bench/gpu.cu)
+  target_sources(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/kernels/bench/gpu.cu
+                 ${PROJECT_SOURCE_DIR}/kernels/bench/view.cu)
   target_include_directories(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endif()
 

@@ -20,6 +20,9 @@ const call_rule call_rules[] = {
                    .needs_values = true},
   [CALL_COUNT] = {.multi = true, .needs_values = true},
   [CALL_FIND_ALL] = {.gives_values = true, .multi = true, .needs_values = true},
+  [CALL_VIEW_FIND] = {.gives_values = true, .needs_values = true, .needs_view = true},
+  [CALL_VIEW_INSERT] = {.takes_values = true, .writes = true, .needs_values = true,
+                        .needs_view = true},
   [CALL_SAVE] = {.needs_folder = true},
   [CALL_LOAD] = {.needs_folder = true},
   [CALL_WRITE_FILE] = {.needs_folder = true},
@@ -111,6 +114,11 @@ const bench_line bench_lines[] = {
    .call = CALL_APPEND, .table = {.most = 1}, .draw = DRAW_ONE},
   {"multi-read-one", "read that key's values",
    .call = CALL_FIND_ALL, .table = {.most = 1}, .draw = DRAW_ONE},
+
+  {"view-find", "find every key from a kernel",
+   .call = CALL_VIEW_FIND, .draw = DRAW_SHUFFLED},
+  {"view-insert", "queue distinct keys from a kernel, and close the view",
+   .call = CALL_VIEW_INSERT, .start = HOLDS_NONE},
 
   {"ceiling-write", "write and sync a file with the bytes of a tenth of the entries",
    .call = CALL_WRITE_FILE, .table = {.divisor = 10}},

@@ -19,6 +19,8 @@ typedef enum {
   CALL_APPEND, /* insert, into a multi table */
   CALL_COUNT,
   CALL_FIND_ALL,
+  CALL_VIEW_FIND,
+  CALL_VIEW_INSERT,
   CALL_SAVE,
   CALL_LOAD,
   CALL_WRITE_FILE, /* these two leave the library out */
@@ -30,7 +32,7 @@ typedef struct {
   bool takes_values, gives_values, has_outcome, writes;
   bool numbers; /* its values are 64-bit ids or positions, whatever --value-size says */
   bool multi;
-  bool needs_values, needs_folder;
+  bool needs_values, needs_folder, needs_view;
 } call_rule;
 
 extern const call_rule call_rules[];

@@ -1,6 +1,7 @@
 #include "measure.h"
 
 #include "trial.h"
+#include "view_kernels.h"
 
 static bool time_batch(trial *t) {
   if (!start_table(t)) return false;
@@ -34,6 +35,24 @@ static bool time_export(trial *t) {
   return cancel_out(t, digest_of(t, entries) - stored_digest, "exports unlike what was stored");
 }
 
+#if ROOST_WITH_CUDA
+static bool time_view(trial *t) {
+  if (!start_table(t)) return false;
+  const bench_run *run = t->run;
+  bool inserts = t->line->call == CALL_VIEW_INSERT;
+  bench_job batch = timed_batch(t);
+  prepare(t, t->line->call, batch);
+  roost_view view;
+  if (roost_view_open(t->table, inserts ? batch.n : 0, &view)) require(run, roost_last_error());
+  double start = start_clock();
+  require(run, (inserts ? gpu_view_insert : gpu_view_find)(view, &batch));
+  if (inserts && !succeeded(run, roost_view_close(t->table))) return false;
+  t->row.seconds = stop_clock(start);
+  if (inserts) return table_is_right(t);
+  return succeeded(run, roost_view_close(t->table)) && outputs_are_right(t, batch);
+}
+#endif
+
 static bool time_once(trial *t) {
   switch (t->line->call) {
     case CALL_EXPORT:
@@ -46,6 +65,11 @@ static bool time_once(trial *t) {
     case CALL_COUNT:
     case CALL_FIND_ALL:
       return time_multi(t);
+#if ROOST_WITH_CUDA
+    case CALL_VIEW_FIND:
+    case CALL_VIEW_INSERT:
+      return time_view(t);
+#endif
     case CALL_SAVE:
     case CALL_LOAD:
       return time_checkpoint(t);
@@ -76,6 +100,9 @@ const char *line_lacks(const bench_run *run, const bench_line *line) {
   const call_rule *rule = &call_rules[line->call];
   if (rule->needs_values && run->value_size == 0) return "values";
   if (rule->needs_folder && !run->options.folder) return "--folder";
+  if (rule->needs_view && run->options.memory != MEMORY_DEVICE) return "a GPU and device arrays";
+  /* A view finds only the keys of its own rank. */
+  if (line->call == CALL_VIEW_FIND && run->ranks > 1) return "a run of one rank";
   return NULL;
 }
 
