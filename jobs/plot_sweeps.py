@@ -6,7 +6,7 @@ import csv
 import math
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
@@ -23,7 +23,8 @@ AXIS_LABELS = {
 SIZE_SWEEPS = ("batch", "table")
 NUMERIC_SWEEPS = (*SIZE_SWEEPS, "load", "hit-ratio")
 COLOURS = {"insert": "#d55e00", "find": "#0072b2", "find, absent": "#009e73"}
-DASHES = ("-", "--", "-.", ":")
+Dash = Literal["-", "--", "-.", ":"]
+DASHES: tuple[Dash, ...] = ("-", "--", "-.", ":")
 PEER_ALPHA = 0.4
 PANELS_A_ROW = 3
 
@@ -57,7 +58,7 @@ def read_rows(path: Path, is_peer: bool, sweeps: Sweeps) -> None:
 
 
 def draw_panel(
-    axes: Axes, sweep: str, curves: dict[Curve, dict[str, float]], dashes: dict[str, str]
+    axes: Axes, sweep: str, curves: dict[Curve, dict[str, float]], dashes: dict[str, Dash]
 ) -> None:
     names = list(dict.fromkeys(point for rates in curves.values() for point in rates))
     numeric = sweep in NUMERIC_SWEEPS
@@ -84,7 +85,7 @@ def draw_panel(
     axes.grid(linewidth=0.3)
 
 
-def legend_entries(dashes: dict[str, str], peer_name: str | None) -> list[Line2D]:
+def legend_entries(dashes: dict[str, Dash], peer_name: str | None) -> list[Line2D]:
     entries = [Line2D([], [], color=colour, label=call) for call, colour in COLOURS.items()]
     for width, dash in dashes.items():
         entries.append(Line2D([], [], color="black", linestyle=dash, label=f"{width} bytes"))

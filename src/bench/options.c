@@ -122,7 +122,27 @@ static bool choose_each(const char *names, bool (*choose)(const char *, size_t, 
   }
 }
 
-/* Returns null, or what the option would have taken. */
+/* This and the next return null, or what the option would have taken. */
+static const char *take_words(int letter, const char *text, bench_options *o) {
+  switch (letter) {
+    case 'p':
+      o->shape = (key_shape)name_index(shape_names, text);
+      return shape_names[o->shape] ? NULL : "random, sequential, strided or packed";
+    case 'm':
+      o->memory = (array_memory)name_index(memory_names, text);
+      return memory_names[o->memory] ? NULL : "device, pinned or plain";
+    case 'f':
+      o->folder = text;
+      return *text ? NULL : "a folder";
+    case 'w':
+      return choose_each(text, choose_sweep, o)
+                 ? NULL
+                 : "batch, table, load, hit-ratio, shape, width, options or all";
+    default:
+      return choose_each(text, choose_line, o) ? NULL : "names from --list";
+  }
+}
+
 static const char *take_argument(int letter, const char *text, bench_options *o) {
   switch (letter) {
     case 'n':
@@ -141,21 +161,8 @@ static const char *take_argument(int letter, const char *text, bench_options *o)
       return parse_whole(text, 0, 1e15, &o->seed) ? NULL : "a whole number from 0 to 1e15";
     case 'S':
       return parse_whole(text, 65536, 1e15, &o->scratch_limit) ? NULL : "65536 bytes or more";
-    case 'p':
-      o->shape = (key_shape)name_index(shape_names, text);
-      return shape_names[o->shape] ? NULL : "random, sequential, strided or packed";
-    case 'm':
-      o->memory = (array_memory)name_index(memory_names, text);
-      return memory_names[o->memory] ? NULL : "device, pinned or plain";
-    case 'f':
-      o->folder = text;
-      return *text ? NULL : "a folder";
-    case 'w':
-      return choose_each(text, choose_sweep, o)
-                 ? NULL
-                 : "batch, table, load, hit-ratio, shape, width, options or all";
     default:
-      return choose_each(text, choose_line, o) ? NULL : "names from --list";
+      return take_words(letter, text, o);
   }
 }
 

@@ -72,7 +72,7 @@ static bool width_point(bench_run *run, int i) {
 static bool options_point(bench_run *run, int i) {
   enum { GROWN, OUTCOME, ORDERED, PINNED, PLAIN };
   static const char *const names[] = {"grown", "outcome", "ordered", "pinned", "plain"};
-  if (i == (on_gpu(run) ? COUNT(names) : PINNED)) return false;
+  if (i < GROWN || i >= (on_gpu(run) ? COUNT(names) : PINNED)) return false;
   bench_options *o = &run->options;
   for (int line = 0; i == GROWN && line < bench_line_count; line++) {
     o->chosen[line] = bench_lines[line].grown;

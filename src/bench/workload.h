@@ -87,12 +87,8 @@ ANYWHERE int64_t drawn_id(const id_draw *draw, int64_t position) {
   uint64_t i = (uint64_t)position;
   uint64_t span = (uint64_t)draw->span;
   /* A batch that is longer than the span goes over it again and again. */
-  uint64_t lap = 0;
-  if (i >= span && (draw->kind == DRAW_IN_ORDER || draw->kind == DRAW_SHUFFLED)) {
-    lap = i / span;
-    i -= lap * span;
-  }
-  if (draw->kind == DRAW_SHUFFLED) i = shuffle(i, span, draw->seed + lap);
+  if (draw->kind == DRAW_IN_ORDER) i %= span;
+  if (draw->kind == DRAW_SHUFFLED) i = shuffle(i % span, span, draw->seed + i / span);
   if (draw->kind == DRAW_UNIFORM) i = random_bits(draw->seed, i) % span;
   if (draw->kind == DRAW_ZIPF) i = (uint64_t)pow((double)span, random_fraction(draw->seed, i)) - 1;
   if (draw->kind == DRAW_ONE) i = 0;
