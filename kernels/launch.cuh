@@ -96,6 +96,17 @@ __device__ void write_selected(uint32_t set, int64_t *rows, Write write) {
   }
 }
 
+// Asks for bytes in the second-level cache. Both arguments are multiples of 16.
+__device__ inline void prefetch(const void *bytes, uint32_t size) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(bytes), "r"(size));
+#else
+  for (uint32_t at = 0; at < size; at += BUCKET_BYTES) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(bytes) + at));
+  }
+#endif
+}
+
 __device__ inline uint32_t bin_size(const bin_set &set, uint32_t bin) {
   const uint32_t offered = set.offered[bin];
   return offered <= set.room ? offered : set.taken[bin];

@@ -1,76 +1,107 @@
-// Lookups, direct and by region. Four lanes read a bucket together, which costs one request, and
-// keep the reads for their four keys in flight at once.
+// Lookups, direct and by region. A bucket costs one request only if four lanes read it together. So
+// each lane posts its request in shared memory, and the warp serves them eight at a time.
 #include "launch.cuh"
 
 namespace {
 
 constexpr unsigned THREADS = 256;
+// Blocks to a multiprocessor.
+#if __CUDA_ARCH__ == 750
+constexpr unsigned BLOCKS = 4;
+#else
+constexpr unsigned BLOCKS = 5;
+#endif
+constexpr unsigned REGION_TURNS =
+    2;  // keys a thread; with more, too many regions are in use at once
 constexpr unsigned QUAD = BUCKET_BYTES / sizeof(uint4);
+constexpr unsigned QUADS = WARP / QUAD;
 
 struct Answer {
   bool found;
   uint64_t value;
 };
 
-// One lane's part in the search for one key.
 template <class Record>
-struct Search {
+struct Desk {
   using Word = typename Record::Word;
-  const uint4 *quarters;  // of the key's page, from this lane's own on
-  Word tag, value;
-  bool found;
+  struct alignas(16) Request {
+    const char *bucket;
+    Word tag;
+  };
+  Request requests[WARP];
+  Word values[WARP];
 
-  __device__ uint4 read(uint32_t bucket) const { return __ldg(quarters + bucket * QUAD); }
+  enum : unsigned { FOUND = 1, OPEN = 1 << QUAD };  // OPEN: the bucket has a SLOT_EMPTY
 
-  // True if the key cannot be in a later bucket.
-  __device__ bool examine(uint4 quarter) {
+  // Volatile, so that all of a lane's reads are under way before it waits for the first.
+  __device__ static uint4 read(const char *at) {
+    uint4 q;
+    asm volatile("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(q.x), "=r"(q.y), "=r"(q.z), "=r"(q.w)
+                 : "l"(at));
+    return q;
+  }
+
+  __device__ unsigned examine(unsigned request, uint4 quarter) {
     Record slots[sizeof quarter / sizeof(Record)];
     memcpy(slots, &quarter, sizeof quarter);
-    bool empty = false;
+    const Word tag = requests[request].tag;
+    bool found = false;
+    bool open = false;
 #pragma unroll
     for (const Record &slot : slots) {
-      if (slot.tag() == tag) value = slot.value();
+      if (sizeof(Record) > sizeof(Word) && slot.tag() == tag) values[request] = slot.value();
       found |= slot.tag() == tag;
-      empty |= slot.tag() == SLOT_EMPTY;
+      open |= slot.tag() == SLOT_EMPTY;
     }
-    return found || empty;
+    return (found ? FOUND : 0U) | (open ? OPEN : 0U);
+  }
+
+  // Serves the first `count` requests, and returns what was seen for the one that the lane names.
+  __device__ unsigned serve(unsigned count, unsigned mine) {
+    const unsigned quad = threadIdx.x % WARP / QUAD;
+    uint4 quarters[QUAD];
+    __syncwarp();
+#pragma unroll
+    for (unsigned j = 0; j < QUAD; j++) {
+      const unsigned request = j * QUADS + quad;
+      if (request < count) quarters[j] = read(requests[request].bucket + threadIdx.x % QUAD * 16);
+    }
+    __syncwarp();
+    unsigned seen = 0;
+#pragma unroll
+    for (unsigned j = 0; j < QUAD && j * QUADS < count; j++) {
+      if (j * QUADS + quad < count) seen |= examine(j * QUADS + quad, quarters[j]) << j;
+    }
+    __syncwarp();
+    seen |= __shfl_xor_sync(ALL_LANES, seen, 1);
+    seen |= __shfl_xor_sync(ALL_LANES, seen, 2);
+    return __shfl_sync(ALL_LANES, seen, static_cast<int>(mine % QUADS * QUAD)) >> (mine / QUADS);
   }
 };
 
 // Every lane of the warp brings a hash.
 template <class Record>
 __device__ Answer look_up(const layout &table, uint64_t missing, uint64_t hash) {
-  using Word = typename Record::Word;
+  using WarpDesk = Desk<Record>;
   constexpr slot_shape shape = Record::shape();
-  const unsigned lane = threadIdx.x % QUAD;
-  const unsigned quad = 0xfU << (threadIdx.x % WARP - lane);
+  __shared__ WarpDesk desks[THREADS / WARP];
+  WarpDesk &desk = desks[threadIdx.x / WARP];
+  const unsigned lane = threadIdx.x % WARP;
   const page_ref page = page_of(shape, &table, hash);
-  Search<Record> searches[QUAD];
-  uint4 quarters[QUAD];
-#pragma unroll
-  for (unsigned j = 0; j < QUAD; j++) {
-    const uintptr_t slots =
-        __shfl_sync(ALL_LANES, reinterpret_cast<uintptr_t>(page.slots), j, QUAD);
-    const Word tag = __shfl_sync(ALL_LANES, static_cast<Word>(hash ^ page.flip), j, QUAD);
-    searches[j] = {reinterpret_cast<const uint4 *>(slots) + lane, tag, 0, false};
-    quarters[j] = searches[j].read(first_bucket(tag));
-  }
-  // A settled search examines its first bucket again, which changes nothing.
-#pragma unroll
-  for (unsigned j = 0; j < QUAD; j++) {
-    Search<Record> &search = searches[j];
-    if ((__ballot_sync(ALL_LANES, search.examine(quarters[j])) & quad) == 0) {
-      quarters[j] = search.read(other_bucket(first_bucket(search.tag), search.tag));
-    }
-  }
-  Answer answer = {false, missing};
-#pragma unroll
-  for (unsigned j = 0; j < QUAD; j++) {
-    searches[j].examine(quarters[j]);
-    const unsigned finder = __ballot_sync(ALL_LANES, searches[j].found) & quad;
-    const Word value =
-        __shfl_sync(ALL_LANES, searches[j].value, 31 - __clz(static_cast<int>(finder)));
-    if (lane == j && finder != 0) answer = {true, value};
+  const auto tag = static_cast<typename Record::Word>(hash ^ page.flip);
+  desk.requests[lane] = {bucket_at(page.slots, first_bucket(tag)), tag};
+  const unsigned seen = desk.serve(WARP, lane);
+  Answer answer = {(seen & WarpDesk::FOUND) != 0, missing};
+  if (answer.found && shape.size > shape.word) answer.value = desk.values[lane];
+
+  const bool goes_on = (seen & (WarpDesk::FOUND | WarpDesk::OPEN)) == 0;
+  const unsigned going_on = __ballot_sync(ALL_LANES, goes_on);
+  const unsigned mine = __popc(going_on & ((1U << lane) - 1));
+  if (goes_on)
+    desk.requests[mine] = {bucket_at(page.slots, other_bucket(first_bucket(tag), tag)), tag};
+  if ((desk.serve(__popc(going_on), mine) & WarpDesk::FOUND) != 0 && goes_on) {
+    answer = {true, shape.size > shape.word ? desk.values[mine] : 0};
   }
   if (answer.found) return answer;
   const int64_t cell = overflow_find(shape, &table.overflow, hash);
@@ -78,43 +109,49 @@ __device__ Answer look_up(const layout &table, uint64_t missing, uint64_t hash) 
   return {true, load_entry(shape, overflow_slot(shape, &table.overflow, cell)).value};
 }
 
-__device__ uint8_t outcome_of(bool found) { return found ? ROOST_PRESENT : ROOST_ABSENT; }
-
-template <class Record>
-__global__ __launch_bounds__(THREADS) void look_up_batch(const __grid_constant__ layout table,
-                                                         const operation op, const batch queries) {
-  // Keys and answers pass by once, and are marked so, to leave the cache to the table.
-  const auto key = [&](int64_t i) -> uint64_t {
-    if (sizeof(typename Record::Word) == 4 || table.key_size == 4) {
-      return __ldcs(reinterpret_cast<const uint32_t *>(queries.keys) + i);
-    }
-    return __ldcs(reinterpret_cast<const uint64_t *>(queries.keys) + i);
-  };
-  for (int64_t i = grid_index(); i - threadIdx.x % WARP < queries.n; i += grid_size()) {
-    const uint64_t hash =
-        hash_of_key(key(least(i, queries.n - 1)), Record::shape().word, table.seed);
-    const Answer answer = look_up<Record>(table, op.missing, hash);
-    if (i >= queries.n) return;
-    if (queries.answers && (answer.found || !op.hits_only)) {
-      if (table.value_size == 4) {
-        __stcs(reinterpret_cast<uint32_t *>(queries.answers) + i,
-               static_cast<uint32_t>(answer.value));
-      } else {
-        __stcs(reinterpret_cast<uint64_t *>(queries.answers) + i, answer.value);
-      }
-    }
-    if (queries.outcome) queries.outcome[i] = outcome_of(answer.found);
+// Runs through n keys with the whole grid, loading each key a turn before it is needed.
+template <class Record, class Load, class Hash, class Store>
+__device__ void look_up_all(const layout &table, uint64_t missing, uint32_t n, Load load, Hash hash,
+                            Store store) {
+  uint32_t i = blockIdx.x * THREADS + threadIdx.x;
+  if (i - threadIdx.x % WARP >= n) return;
+  for (auto key = load(min(i, n - 1));;) {
+    const uint32_t next = i + gridDim.x * THREADS;
+    const bool more = next - threadIdx.x % WARP < n;
+    const uint64_t hashed = hash(key);
+    if (more) key = load(min(next, n - 1));
+    const Answer answer = look_up<Record>(table, missing, hashed);
+    if (i < n) store(i, answer);
+    if (!more) return;
+    i = next;
   }
 }
 
-__device__ void prefetch(const void *bytes, uint32_t size) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(bytes), "r"(size));
-#else
-  for (uint32_t at = 0; at < size; at += BUCKET_BYTES) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(bytes) + at));
-  }
-#endif
+__device__ uint8_t outcome_of(bool found) { return found ? ROOST_PRESENT : ROOST_ABSENT; }
+
+// Keys and answers pass by once, and are marked so, to leave the cache to the table.
+template <class Record>
+__global__ __launch_bounds__(THREADS,
+                             BLOCKS) void look_up_batch(const __grid_constant__ layout table,
+                                                        const operation op, const batch queries) {
+  using Word = typename Record::Word;
+  const auto load = [&](uint32_t i) -> Word {
+    if (table.key_size == sizeof(Word))
+      return __ldcs(reinterpret_cast<const Word *>(queries.keys) + i);
+    return __ldcs(reinterpret_cast<const uint32_t *>(queries.keys) + i);
+  };
+  const auto hash = [&](Word key) { return hash_of_key(key, sizeof key, table.seed); };
+  const auto store = [&](uint32_t i, Answer answer) {
+    if (queries.outcome) queries.outcome[i] = outcome_of(answer.found);
+    if (!queries.answers || (op.hits_only && !answer.found)) return;
+    if (table.value_size == sizeof(Word)) {
+      __stcs(reinterpret_cast<Word *>(queries.answers) + i, static_cast<Word>(answer.value));
+    } else {
+      __stcs(reinterpret_cast<uint32_t *>(queries.answers) + i,
+             static_cast<uint32_t>(answer.value));
+    }
+  };
+  look_up_all<Record>(table, op.missing, static_cast<uint32_t>(queries.n), load, hash, store);
 }
 
 // Each block of a region pulls its share of the next one into the cache, and of its records.
@@ -128,14 +165,15 @@ __device__ void prefetch_region(const region_lookup &pass, uint32_t region) {
   const uint32_t first = region % per_segment * (lines / per_segment) + blockIdx.x * share;
   if (first + share <= lines) prefetch(part.base + static_cast<size_t>(first) * LINE, share * LINE);
   const slot_shape record = pass.arena.shape;
+  const uint32_t length = REGION_TURNS * THREADS;
   prefetch(slot_at(record, pass.arena.records,
-                   regions.first + region * regions.room + blockIdx.x * THREADS),
-           THREADS * record.size);  // KEYPF
+                   regions.first + region * regions.room + blockIdx.x * length),
+           length * record.size);
 }
 
 // A row of blocks for each region, and a last one for the spill list.
 template <class Record>
-__global__ __launch_bounds__(THREADS) void look_up_regions(
+__global__ __launch_bounds__(THREADS, BLOCKS) void look_up_regions(
     const __grid_constant__ region_lookup pass) {
   using Word = typename Record::Word;
   const bin_set &regions = pass.regions;
@@ -145,28 +183,34 @@ __global__ __launch_bounds__(THREADS) void look_up_regions(
   const uint32_t size =
       spill ? static_cast<uint32_t>(*pass.arena.spilled) : bin_size(regions, blockIdx.y);
   Word *records = reinterpret_cast<Word *>(pass.arena.records) + first;
-  for (uint32_t i = blockIdx.x * THREADS + threadIdx.x; i - threadIdx.x % WARP < size;
-       i += gridDim.x * THREADS) {
-    const Answer answer =
-        look_up<Record>(pass.table, pass.op.missing, __ldcs(records + min(i, size - 1)));
-    if (i >= size) return;
+  const auto load = [&](uint32_t i) { return __ldcs(records + i); };
+  const auto store = [&](uint32_t i, Answer answer) {
     if (pass.queries.answers) __stcs(records + i, static_cast<Word>(answer.value));
     if (pass.found) pass.found[first + i] = outcome_of(answer.found);
-  }
+  };
+  look_up_all<Record>(
+      pass.table, pass.op.missing, size, load, [](Word hash) { return hash; }, store);
 }
 
 }  // namespace
 
 void launch_lookup(gpu_queue *queue, const layout *table, const operation *op, batch queries) {
-  with_slot_type(table->shape, [&](auto record) {
-    launch(queue, look_up_batch<decltype(record)>, blocks_for(queries.n, THREADS), THREADS, 0,
-           *table, *op, queries);
-  });
+  constexpr int64_t LONGEST = 1 << 30;
+  for (int64_t done = 0; done < queries.n; done += LONGEST) {
+    const batch part = batch_part(queries, table->key_size, table->value_size, done,
+                                  least(LONGEST, queries.n - done));
+    const int64_t blocks = least(blocks_for(part.n, THREADS), queue->processors * 64);
+    with_slot_type(table->shape, [&](auto record) {
+      launch(queue, look_up_batch<decltype(record)>, static_cast<unsigned>(blocks), THREADS, 0,
+             *table, *op, part);
+    });
+  }
 }
 
 void launch_region_lookup(gpu_queue *queue, const region_lookup *pass) {
   with_slot_type(pass->table.shape, [&](auto record) {
-    const dim3 blocks(blocks_for(pass->regions.room, THREADS), pass->regions.bins + 1);
+    const dim3 blocks(blocks_for(pass->regions.room, REGION_TURNS * THREADS),
+                      pass->regions.bins + 1);
     launch(queue, look_up_regions<decltype(record)>, blocks, THREADS, 0, *pass);
   });
 }

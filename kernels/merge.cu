@@ -92,6 +92,7 @@ struct Merger {
       changes += __popc(elected);
       absent |= elected;
       waiting ^= elected;
+      chunk.reload(waiting);
     }
   }
 
@@ -138,14 +139,30 @@ struct Merger {
 };
 
 template <class Record>
+__device__ page_ref page_of_bin(const merge_pass &pass, uint32_t bin) {
+  const uint32_t per_segment = pass.table.segments[0].pages;
+  return page_in(Record::shape(), &pass.table, bin / per_segment, bin % per_segment);
+}
+
+// Few blocks share a multiprocessor, so each spares a later one its wait for main memory.
+template <class Record>
+__device__ void prefetch_bin(const merge_pass &pass, uint32_t bin) {
+  const uint32_t size = bin < pass.pages.bins ? bin_size(pass.pages, bin) : 0;
+  if (size == 0) return;
+  prefetch(slot_at(Record::shape(), pass.arena.records, pass.pages.first + bin * pass.pages.room),
+           (min(size, Chunk<Record>::LENGTH) * sizeof(Record) + 15) / 16 * 16);
+  if (!pass.table_is_empty) prefetch(page_of_bin<Record>(pass, bin).slots, PAGE_BYTES);
+}
+
+template <class Record>
 __global__ __launch_bounds__(PAGE_THREADS,
-                             PAGE_BLOCKS) void merge(const __grid_constant__ merge_pass pass) {
+                             PAGE_BLOCKS) void merge(const __grid_constant__ merge_pass pass,
+                                                     uint32_t lookahead) {
+  if (threadIdx.x == PAGE_THREADS - 1) prefetch_bin<Record>(pass, blockIdx.x + lookahead);
   const uint32_t size = bin_size(pass.pages, blockIdx.x);
   if (size == 0) return;
   const uint32_t first = pass.pages.first + blockIdx.x * pass.pages.room;
-  const uint32_t per_segment = pass.table.segments[0].pages;
-  const page_ref home =
-      page_in(Record::shape(), &pass.table, blockIdx.x / per_segment, blockIdx.x % per_segment);
+  const page_ref home = page_of_bin<Record>(pass, blockIdx.x);
   const Record *records = reinterpret_cast<const Record *>(pass.arena.records) + first;
   auto &shared = dynamic_shared<Workspace<Record>>();
   Merger<Record> merger = {pass, shared, home.flip, pass.table_is_empty, pass.table_is_empty, 0};
@@ -177,6 +194,7 @@ __global__ __launch_bounds__(PAGE_THREADS,
 void launch_merge(gpu_queue *queue, const merge_pass *pass) {
   with_slot_type(pass->table.shape, [&](auto record) {
     using Record = decltype(record);
-    launch(queue, merge<Record>, pass->pages.bins, PAGE_THREADS, sizeof(Workspace<Record>), *pass);
+    launch(queue, merge<Record>, pass->pages.bins, PAGE_THREADS, sizeof(Workspace<Record>), *pass,
+           static_cast<uint32_t>(queue->processors));
   });
 }

@@ -35,6 +35,12 @@ struct Chunk {
     return loaded;
   }
 
+  // Loads some items again. That is cheaper than keeping all in registers through the walks.
+  __device__ void reload(uint32_t set) {
+#pragma unroll
+    for (unsigned j = 0; j < ITEMS; j++) items[j] = set >> j & 1 ? source[index(j)] : Record{};
+  }
+
   // The items of a set that pass a test, which may change them.
   template <class Test>
   __device__ uint32_t select(uint32_t set, Test test) {

@@ -15,8 +15,7 @@ enum {
   BUCKET_BITS = 9,
   PAGE_BUCKETS = 1 << BUCKET_BITS,
   PAGE_BYTES = PAGE_BUCKETS * BUCKET_BYTES, /* fits the shared memory of every supported GPU */
-  VICTIMS_SEEN = 3,
-  MOST_MOVES = 400 /* evictions before an entry is called homeless */
+  MOST_MOVES = 400                          /* evictions before an entry is called homeless */
 };
 
 /* A slot is a tag, which stands for the key, and then a value of the same size or none. */
@@ -223,11 +222,11 @@ ROOST_INLINE int vacant_slot(slot_shape shape, const char *bucket, bool fresh) {
 /* In main memory each move of a walk is a long wait. So look at several entries' other buckets at
    once, and prefer one whose last slot is vacant. */
 ROOST_INLINE uint32_t promising_victim(slot_shape shape, char *page, uint32_t bucket,
-                                       uint32_t by_chance) {
+                                       uint32_t by_chance, uint32_t candidates) {
   uint32_t slots = (uint32_t)bucket_slots(shape);
   uint32_t victim = by_chance;
-  for (uint32_t i = 0; i < VICTIMS_SEEN; i++) {
-    uint32_t slot = (by_chance + i) % slots;
+  for (uint32_t i = 0; i < 4; i++) {
+    uint32_t slot = (by_chance + (i < candidates ? i : 0)) % slots;
     uint64_t tag = load_word(slot_at(shape, bucket_at(page, bucket), slot), shape.word);
     char *other = bucket_at(page, other_bucket(bucket, tag));
     if (is_vacant(load_word(slot_at(shape, other, slots - 1), shape.word))) victim = slot;
@@ -251,7 +250,7 @@ ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, bool 
     if (!full || crowded || moves > 0) {
       dice = dice * 1664525U + 1013904223U;
       uint32_t taken = full ? scale(dice, (uint32_t)bucket_slots(shape)) : (uint32_t)slot;
-      if (full && !filled) taken = promising_victim(shape, page, bucket, taken);
+      if (full && !filled) taken = promising_victim(shape, page, bucket, taken, moves == 0 ? 2 : 4);
       *moving = swap_entry(shape, slot_at(shape, bucket_at(page, bucket), taken), *moving);
       if (is_vacant(moving->tag)) return true;
     }
