@@ -12,9 +12,25 @@ die() {
   exit 1
 }
 
+# shellcheck disable=SC2034 # for the scripts that source this one
+SANITIZER_FLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+install_packages() {
+  local as_root=()
+  have apt-get || return 1
+  if ((EUID != 0)); then
+    have sudo || return 1
+    as_root=(sudo)
+  fi
+  echo "Installing $*"
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "$@"
+}
+
 # need COMMAND:PACKAGE... installs the Debian package of each command that is missing.
 need() {
-  local pair commands=() packages=() as_root=()
+  local pair commands=() packages=()
   for pair in "$@"; do
     have "${pair%%:*}" && continue
     commands+=("${pair%%:*}")
@@ -24,15 +40,7 @@ need() {
 
   local advice="install or load these, then run this again: ${commands[*]}"
   advice+=" (Debian's packages: ${packages[*]})"
-  have apt-get || die "$advice"
-  if ((EUID != 0)); then
-    have sudo || die "$advice"
-    as_root=(sudo)
-  fi
-  echo "Installing ${packages[*]}"
-  { "${as_root[@]}" apt-get update -qq &&
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-      apt-get install -y -qq --no-install-recommends "${packages[@]}"; } || die "$advice"
+  install_packages "${packages[@]}" || die "$advice"
 }
 
 need_build_tools() {

@@ -26,6 +26,8 @@ foreach(ranks 6 8)
                  COMMAND $<TARGET_FILE:roost_tests> skew --exclude skew.all_ranks_count_one_key)
 endforeach()
 
+add_subdirectory(fuzz)
+
 # The install test builds this itself; the target tells editors and linters how.
 add_library(user_program OBJECT EXCLUDE_FROM_ALL install/user_program.c)
 target_link_libraries(user_program PRIVATE roost)
