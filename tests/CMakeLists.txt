@@ -2,7 +2,7 @@
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c harness/*.c)
 add_executable(roost_tests ${test_sources})
 target_link_libraries(roost_tests PRIVATE roost MPI::MPI_C m)
-set_source_files_properties(harness/fingerprints.c PROPERTIES
+set_source_files_properties(harness/fingerprints.c harness/placement.c PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 if(ROOST_CUDA)
   target_sources(roost_tests PRIVATE view_kernels.cu)
@@ -25,6 +25,11 @@ foreach(ranks 6 8)
   roost_add_test(NAME library.host.${ranks}.skew BACKEND host RANKS ${ranks} LABELS library
                  COMMAND $<TARGET_FILE:roost_tests> skew --exclude skew.all_ranks_count_one_key)
 endforeach()
+
+# What the shared library does not export is tested on the same objects.
+add_executable(gpu_ids internal/gpu_ids.c)
+target_link_libraries(gpu_ids PRIVATE roost_internal)
+roost_add_test(NAME library.gpu_ids LABELS library host COMMAND $<TARGET_FILE:gpu_ids>)
 
 add_subdirectory(fuzz)
 

@@ -1,7 +1,6 @@
 /* Saving and loading: round trips, damaged files, failing disks, and files of earlier releases. */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -13,6 +12,7 @@
 #include <unistd.h>
 
 #include "harness/calls.h"
+#include "harness/folder.h"
 
 /* From docs/file-format.md. */
 enum { AT_VERSION = 8, AT_KEY_SIZE = 16, AT_FLAGS = 28, AT_ENTRIES = 48, HEADER_BYTES = 4424 };
@@ -86,35 +86,6 @@ static void check_loads(roost_context *context, const char *path, const sample *
 
 /* ---- Files ---- */
 
-static char folder[sizeof "checkpoint-XXXXXX"];
-
-static const char *in_folder(const char *name) {
-  char *path = case_memory(PATH_MAX, 1);
-  snprintf(path, PATH_MAX, "%s/%s", folder, name);
-  return path;
-}
-
-/* In the working directory, which ranks on several nodes are likelier to share than /tmp. Returns
-   the path of a table in it. */
-static const char *open_folder(void) {
-  snprintf(folder, sizeof folder, "checkpoint-XXXXXX");
-  if (rig.rank == 0) CHECK(mkdtemp(folder));
-  MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
-  return in_folder("table");
-}
-
-/* The count shows up a temporary file that was left behind. */
-static void close_folder(int expected_files) {
-  MPI_Barrier(MPI_COMM_WORLD);
-  if (rig.rank != 0) return;
-  glob_t found = {0};
-  glob(in_folder("*"), 0, NULL, &found);
-  CHECK_EQUAL((int64_t)found.gl_pathc, expected_files);
-  for (size_t i = 0; i < found.gl_pathc; i++) CHECK(remove(found.gl_pathv[i]) == 0);
-  globfree(&found);
-  CHECK(rmdir(folder) == 0);
-}
-
 typedef struct {
   unsigned char bytes[HEADER_BYTES + 16 * SAVED_ENTRIES + 8];
   int64_t length;
@@ -165,7 +136,7 @@ static file_image forged(file_image image, int offset, uint64_t number) {
 }
 
 static void check_failed(roost_status status, roost_status expected, int rank, const char *cause) {
-  CHECK_THAT(strstr(roost_last_error(), cause), "no '%s' in: %s", cause, roost_last_error());
+  CHECK_SAYS(cause);
   CHECK_AGREED(status, expected, rank);
 }
 

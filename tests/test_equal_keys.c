@@ -47,8 +47,10 @@ TEST(counts_from_all_ranks_add_up) {
 TEST(racing_writes_leave_one_value_whole) {
   enum { INPUTS = 4000, KEYS = 3 };
   static const batch_call calls[] = {FIND_OR_INSERT, ASSIGN};
-  for (int key_size = 4; key_size <= 8; key_size += 4) {
-    mirror m = mirror_create(default_context(), table_options(key_size, 8, ROOST_BYTES));
+  static const int sizes[][2] = {{4, 8}, {8, 8}, {8, 24}, {4, 256}};
+  for (int s = 0; s < COUNT_OF(sizes); s++) {
+    const int key_size = sizes[s][0];
+    mirror m = mirror_create(default_context(), table_options(key_size, sizes[s][1], ROOST_BYTES));
     void *keys = case_memory(INPUTS, (size_t)key_size);
     for (int i = 0; i < INPUTS; i++) store_bits(keys, i, key_size, (uint64_t)i % KEYS);
     for (int i = 0; i < COUNT_OF(calls); i++) {

@@ -104,17 +104,25 @@ static memory_kind pick_kind(uint64_t *random, size_t bytes) {
   return (memory_kind)random_below(random, MEMORY_KINDS);
 }
 
-placed_array place_array(const void *input, void *output, size_t bytes) {
+static placed_array place(const void *input, void *output, size_t bytes, size_t alignment) {
   if (bytes == 0 || (!input && !output)) return (placed_array){0};
   static uint64_t arrays_placed;
   uint64_t random = scramble(rig.seed + (uint64_t)rig.rank, 8) + arrays_placed++;
   const memory_kind kind = pick_kind(&random, bytes);
-  const size_t start = ALIGNMENT + (4 * (size_t)random_below(&random, 2));
+  const size_t start = ALIGNMENT + (alignment * (size_t)random_below(&random, 2));
   buffer *taken = take_buffer(kind, start + bytes + trailing_guard());
   unsigned char *data = taken->memory + start;
   poison(kind, data - GUARD_SIZE, GUARD_SIZE + bytes + trailing_guard());
   if (input) copy_bytes(kind, data, input, bytes);
   return (placed_array){data, bytes, input, output, taken};
+}
+
+placed_array place_array(const void *input, void *output, size_t bytes) {
+  return place(input, output, bytes, 4);
+}
+
+placed_array place_counts(int64_t *output, int64_t n) {
+  return place(NULL, output, (size_t)n * sizeof *output, sizeof *output);
 }
 
 /* One copy brings the array and both guards, since each copy waits its turn on a shared GPU. */

@@ -31,6 +31,8 @@ typedef struct {
 /* An array that starts as a copy of input, or as poison, and ends up in output. With neither, or
    with no bytes, there is none. Its kind of memory and its alignment vary from call to call. */
 placed_array place_array(const void *input, void *output, size_t bytes);
+/* The same for an output of 64-bit integers, which is aligned as C asks. */
+placed_array place_counts(int64_t *output, int64_t n);
 /* Fills output. Checks that the bytes around the array are untouched, and a pure input as well. */
 void retrieve_array(placed_array array);
 

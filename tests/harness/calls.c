@@ -46,6 +46,28 @@ roost_status run_batch(roost_table *table, batch b) {
   return status;
 }
 
+roost_status run_count(roost_table *table, int64_t n, const void *keys, int64_t *counts) {
+  const placed_array input = place_array(keys, NULL, bytes_of(n, options_of(table).key_size));
+  const placed_array output = place_counts(counts, n);
+  const roost_status status = roost_count(table, n, input.data, output.data);
+  retrieve_array(output);
+  retrieve_array(input);
+  return status;
+}
+
+roost_status run_find_all(roost_table *table, int64_t n, const void *keys, int64_t *offsets,
+                          int64_t room, void *values) {
+  const roost_table_options options = options_of(table);
+  const placed_array input = place_array(keys, NULL, bytes_of(n, options.key_size));
+  const placed_array starts = place_counts(offsets, n + 1);
+  const placed_array found = place_array(NULL, values, bytes_of(room, options.value_size));
+  const roost_status status = roost_find_all(table, n, input.data, starts.data, room, found.data);
+  retrieve_array(found);
+  retrieve_array(starts);
+  retrieve_array(input);
+  return status;
+}
+
 roost_status run_owner(roost_table *table, int64_t n, const void *keys, int32_t *ranks) {
   const placed_array input = place_array(keys, NULL, bytes_of(n, options_of(table).key_size));
   const placed_array output = place_array(NULL, ranks, bytes_of(n, sizeof *ranks));

@@ -22,6 +22,10 @@ bool gives_answers(batch_call call);
 
 /* An output that the library did not write comes back as POISON. */
 roost_status run_batch(roost_table *table, batch b);
+roost_status run_count(roost_table *table, int64_t n, const void *keys, int64_t *counts);
+/* Without room, the library gets null values. */
+roost_status run_find_all(roost_table *table, int64_t n, const void *keys, int64_t *offsets,
+                          int64_t room, void *values);
 roost_status run_owner(roost_table *table, int64_t n, const void *keys, int32_t *ranks);
 roost_status run_export(roost_table *table, int64_t *cursor, int64_t room, void *keys, void *values,
                         int64_t *n);

@@ -37,6 +37,11 @@ bool skip_if(bool condition, const char *reason) {
   return condition;
 }
 
+bool skip_long_batches(void) {
+  return skip_if(!rig.cuda && !rig.thorough,
+                 "only the CUDA back end treats long batches differently");
+}
+
 const char *skip_reason(void) { return current.skip_reason; }
 
 void *zeroed(int64_t count, size_t size) {
@@ -60,6 +65,15 @@ void describe(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(current.description, sizeof current.description, format, arguments);
   va_end(arguments);
+}
+
+void report(const char *format, ...) {
+  char figure[TEXT_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(figure, sizeof figure, format, arguments);
+  va_end(arguments);
+  if (rig.rank == 0) printf("%15s%s\n", "", figure);
 }
 
 bool case_failed(void) {

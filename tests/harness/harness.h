@@ -8,6 +8,7 @@
 
 #include <roost.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -32,6 +33,8 @@ void register_case(const char *file, int line, const char *name, test_stage stag
 /* Returns the condition, and if it holds marks the case as skipped. It must be alike on all ranks.
  */
 bool skip_if(bool condition, const char *reason);
+/* Skips a case that is about long batches, unless the run is on a GPU or is thorough. */
+bool skip_long_batches(void);
 /* Zeroed memory that lasts until the case ends. */
 void *case_memory(int64_t count, size_t size);
 /* Zeroed memory for free(); never null. */
@@ -48,6 +51,9 @@ void *zeroed(int64_t count, size_t size);
 /* Collective: every rank got this error and the same message, which names the rank at fault. */
 #define CHECK_AGREED(call, expected, rank_at_fault) \
   check_agreed(__FILE__, __LINE__, #call, call, expected, rank_at_fault)
+/* The last message has these words. */
+#define CHECK_SAYS(words) \
+  CHECK_THAT(strstr(roost_last_error(), words), "no '%s' in: %s", words, roost_last_error())
 enum { ANY_RANK = -1 };
 
 __attribute__((format(printf, 3, 4))) bool fail_at(const char *file, int line, const char *format,
@@ -61,6 +67,8 @@ bool check_agreed(const char *file, int line, const char *text, roost_status act
 
 /* Says where a loop has got to. Printed with any failure from here on. */
 __attribute__((format(printf, 1, 2))) void describe(const char *format, ...);
+/* Prints a figure of the case, on rank 0. */
+__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 /* Collective: whether a check of this case has failed on any rank. Ends long loops. */
 bool case_failed(void);
 
@@ -77,11 +85,15 @@ typedef struct {
   bool cuda, shares_gpu;
   roost_transport transport;
   test_scale scale;
+  bool thorough;
   uint64_t seed;
 } test_rig;
 extern test_rig rig;
 
 int64_t by_scale(int64_t full, int64_t brief, int64_t tiny);
+/* Samples a case's variants: true for one turn in so many, which the seed picks, and for all turns
+   of a thorough run. */
+bool takes_turn(int64_t turn, int64_t one_in);
 
 /* The rank that misbehaves, where a case needs one. */
 static inline int culprit(void) { return rig.ranks - 1; }
@@ -110,6 +122,11 @@ int64_t share_length(int64_t total);
 /* Each way that the library lays out an entry. Values are unsigned integers. Calls describe. */
 enum { WIDTHS = 6 };
 roost_table_options width_options(int width);
+
+/* Each way that the library holds entries, ordered and not. Values are unsigned. Calls describe. */
+enum { KINDS = 8 };
+roost_table_options kind_options(int kind);
+roost_table_options multi_options(int key_size, int value_size);
 
 /* ---- Numbers ---- */
 

@@ -52,6 +52,7 @@ static void check_owned_here(const mirror *m, int64_t n, const void *keys) {
 /* The exports of all ranks, as a second model. */
 static model read_table(const mirror *m, bool check_owners) {
   model stored = model_create(m->options);
+  stored.max_values = 0;
   const int64_t n = stats_of(m->table).entries;
   void *keys = zeroed(n, (size_t)stored.key_size);
   void *values = zeroed(n, (size_t)stored.value_size);
@@ -67,7 +68,11 @@ static model read_table(const mirror *m, bool check_owners) {
     const void *key = element(all_keys, i, stored.key_size);
     const uint8_t outcome = model_apply(&stored, INSERT, ROOST_SUM, model_id(&stored, key),
                                         element(all_values, i, stored.value_size));
-    CHECK_THAT(outcome == ROOST_ABSENT, "key%s is stored twice", hex(key, stored.key_size).text);
+    const bool continues_run =
+        stored.multi && i > 0 &&
+        memcmp(key, element(key, -1, stored.key_size), (size_t)stored.key_size) == 0;
+    CHECK_THAT(outcome == ROOST_ABSENT || continues_run, "key%s is exported twice",
+               hex(key, stored.key_size).text);
   }
   free(keys);
   free(values);
@@ -83,13 +88,22 @@ static void check_value(const model *m, int64_t id, const char *what, const void
              hex(expected, m->value_size).text);
 }
 
+bool check_values(const model *m, int64_t id, const void *values, int64_t count) {
+  return CHECK_THAT(model_holds(m, id, values, count),
+                    "key%s has %" PRId64 " values that are not the %" PRId64 " expected",
+                    hex(model_key(m, id), m->key_size).text, count, model_count(m, id));
+}
+
 static void compare_entries(const model *expected, model *stored) {
   CHECK_EQUAL(stored->entries, expected->entries);
   for (int64_t id = 0; id < expected->ids; id++) {
     if (!expected->present[id]) continue;
     const void *key = model_key(expected, id);
     const int64_t stored_id = model_id(stored, key);
-    if (CHECK_THAT(stored->present[stored_id], "key%s is lost", hex(key, stored->key_size).text)) {
+    if (expected->multi) {
+      check_values(expected, id, model_value(stored, stored_id), model_count(stored, stored_id));
+    } else if (CHECK_THAT(stored->present[stored_id], "key%s is lost",
+                          hex(key, stored->key_size).text)) {
       check_value(expected, id, "holds", model_value(stored, stored_id), model_value(expected, id));
     }
   }
@@ -109,6 +123,7 @@ typedef struct {
   /* Inputs that made the key appear or vanish: in the model, and by the table's outcomes. */
   int64_t changes, changes_reported;
   int64_t not_asked;
+  int64_t earlier_values;
   bool has_candidate;
 } key_tally;
 
@@ -145,6 +160,7 @@ static joint_batch join_batches(model *m, batch b) {
   free(not_asked);
 
   all.tallies = zeroed(m->ids, sizeof *all.tallies);
+  for (int64_t id = 0; id < m->ids; id++) all.tallies[id].earlier_values = model_count(m, id);
   all.magnitudes = zeroed(m->ids * numbers_per_value(m), sizeof *all.magnitudes);
   return all;
 }
@@ -168,6 +184,8 @@ static void add_magnitudes(const model *m, joint_batch *all, int64_t id, const v
 static void replay(mirror *m, joint_batch *all, bool may_skip) {
   const uint8_t change = all->call == ERASE ? ROOST_PRESENT : ROOST_ABSENT;
   const bool exact = m->options.ordered || all->call == FIND;
+  const uint8_t highest =
+      m->options.max_values && all->call == INSERT ? ROOST_SKIPPED : ROOST_PRESENT;
   for (int64_t i = 0; i < all->n; i++) {
     const uint8_t reported = all->outcome[i];
     if (may_skip && reported == ROOST_SKIPPED) continue;
@@ -185,10 +203,9 @@ static void replay(mirror *m, joint_batch *all, bool may_skip) {
     tally->changes += expected == change;
     tally->changes_reported += reported == change;
     tally->not_asked += reported == NOT_ASKED;
-    CHECK_THAT(
-        reported == NOT_ASKED || reported == expected || (!exact && reported <= ROOST_PRESENT),
-        "input %" PRId64 " of all ranks, key%s, has outcome %d, not %d", i,
-        hex(model_key(&m->model, id), m->model.key_size).text, reported, expected);
+    CHECK_THAT(reported == NOT_ASKED || reported == expected || (!exact && reported <= highest),
+               "input %" PRId64 " of all ranks, key%s, has outcome %d, not %d", i,
+               hex(model_key(&m->model, id), m->model.key_size).text, reported, expected);
   }
 }
 
@@ -254,13 +271,49 @@ static void adopt_roundings(model *m, const joint_batch *all, model *stored, boo
   }
 }
 
+/* Counts, in a model of its own, how often a key has a value. Returns the count so far. */
+static int64_t *times_held(model *bag, const model *m, int64_t id, const void *value) {
+  const uint64_t pair[] = {(uint64_t)id, digest(value, m->value_size)};
+  return model_value(bag, model_id(bag, pair));
+}
+
+/* Which values get in under max_values is open, and so is their order. The stored ones must be the
+   earlier ones, those reported as applied, and otherwise inputs whose outcome nobody asked for. */
+static void adopt_appended(model *m, joint_batch *all, model *stored) {
+  const int size = m->value_size;
+  model bag = model_create(table_options(16, 8, ROOST_I64));
+  int64_t unexplained = 0;
+  for (int64_t id = 0; id < m->ids; id++) {
+    const int64_t count = model_count(m, id);
+    const int64_t stored_id = model_id(stored, model_key(m, id));
+    if (!all->tallies[id].inputs || !CHECK_EQUAL(model_count(stored, stored_id), count)) continue;
+    const void *values = model_value(stored, stored_id);
+    for (int64_t i = 0; i < count; i++) ++*times_held(&bag, m, id, element(values, i, size));
+    for (int64_t i = 0; i < all->tallies[id].earlier_values; i++) {
+      CHECK(--*times_held(&bag, m, id, element(model_value(m, id), i, size)) >= 0);
+    }
+    unexplained += count - all->tallies[id].earlier_values;
+    memcpy(model_value(m, id), values, (size_t)(count * size));
+  }
+  for (int pass = 0; pass < 2; pass++) {
+    for (int64_t i = 0; i < all->n; i++) {
+      if (pass == 0 ? all->outcome[i] > ROOST_PRESENT : all->outcome[i] != NOT_ASKED) continue;
+      int64_t *times = times_held(&bag, m, all->ids[i], element(all->values, i, size));
+      CHECK_THAT(*times > 0 || pass == 1, "input %" PRId64 " was applied, but is not stored", i);
+      if (*times > 0) --*times, unexplained--;
+    }
+  }
+  CHECK_EQUAL(unexplained, 0);
+  model_destroy(&bag);
+}
+
 static void check_write(mirror *m, joint_batch *all) {
   check_tallies(&m->model, all);
   model stored = read_table(m, false);
   if (all->call == ACCUMULATE) {
     if (is_real(m->model.value_type)) adopt_roundings(&m->model, all, &stored, m->options.ordered);
   } else if (all->call != ERASE && !m->options.ordered) {
-    adopt_winners(&m->model, all, &stored);
+    (m->options.multi ? adopt_appended : adopt_winners)(&m->model, all, &stored);
   }
   compare_entries(&m->model, &stored);
   model_destroy(&stored);
@@ -272,8 +325,14 @@ static void check_answers(const mirror *m, const joint_batch *all, batch b) {
     const int64_t id = all->ids[all->my_start + i];
     const void *expected =
         m->model.present[id] ? model_value(&m->model, id) : m->options.missing_value;
-    check_value(&m->model, id, "was answered with", element(b.answers, i, m->model.value_size),
-                expected);
+    const int size = m->model.value_size;
+    const void *answer = element(b.answers, i, size);
+    /* Any of a key's values will do, unless the table is ordered. */
+    int64_t others = m->options.ordered ? 0 : model_count(&m->model, id) - 1;
+    while (others-- > 0 && memcmp(answer, expected, (size_t)size) != 0) {
+      expected = element(expected, 1, size);
+    }
+    check_value(&m->model, id, "was answered with", answer, expected);
   }
 }
 

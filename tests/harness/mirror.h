@@ -1,5 +1,5 @@
 /* A table with a model beside it. Every call goes to both, and whatever the table does that the
- * contract does not allow is a failed check. Each rank keeps the whole model. All are collective.
+ * contract does not allow is a failed check. Each rank keeps the whole model. Calls are collective.
  */
 #ifndef ROOST_TESTS_MIRROR_H
 #define ROOST_TESTS_MIRROR_H
@@ -27,6 +27,18 @@ void mirror_call(mirror *m, batch_call call, int64_t n, const void *keys, const 
 void mirror_range(mirror *m, batch_call call, int64_t first, int64_t count);
 /* The ranks' exports hold the model's entries, each once and at its owner. */
 void mirror_check_entries(mirror *m);
+
+/* These two check the answers that the status promises. find_all checks the status too, unless it
+   is ROOST_ERR_MEMORY. */
+roost_status mirror_count(mirror *m, int64_t n, const void *keys);
+typedef enum { ROOM_EXACT, ROOM_TO_SPARE, ROOM_TOO_SHORT, ROOM_NONE /* null values */ } room_choice;
+roost_status mirror_find_all(mirror *m, int64_t n, const void *keys, room_choice choice);
+/* Local: how many values the model has for these keys. */
+int64_t values_of_keys(mirror *m, int64_t n, const void *keys);
+/* Checks the table that the file loads as, if it does. */
+roost_status mirror_load(mirror *m, roost_context *context, const char *path);
+/* Local: whether the model has these values for the key. A failed check if not. */
+bool check_values(const model *m, int64_t id, const void *values, int64_t count);
 
 /* Puts the arrays of all ranks end to end, in memory for free(). */
 void *gather_all(const void *mine, int64_t n, int size, int64_t *total /* or null */);

@@ -71,6 +71,10 @@ int64_t by_scale(int64_t full, int64_t brief, int64_t tiny) {
   return choices[rig.scale];
 }
 
+bool takes_turn(int64_t turn, int64_t one_in) {
+  return rig.thorough || ((uint64_t)turn + rig.seed - 1) % (uint64_t)one_in == 0;
+}
+
 roost_context *new_context(const roost_context_options *options) {
   roost_context *context = NULL;
   if (CHECK_OK(roost_context_create(MPI_COMM_WORLD, options, &context))) {
@@ -153,4 +157,26 @@ roost_table_options width_options(int width) {
   const int value_size = sizes[width][1];
   describe("%d+%d bytes", key_size, value_size);
   return table_options(key_size, value_size, types[value_size / 4]);
+}
+
+roost_table_options multi_options(int key_size, int value_size) {
+  roost_table_options options = table_options(key_size, value_size, ROOST_U32);
+  options.multi = 1;
+  return options;
+}
+
+roost_table_options kind_options(int kind) {
+  static const struct {
+    int key_size, value_size;
+    bool multi, ordered;
+  } kinds[KINDS] = {{8, 8, false, false}, {16, 24, false, false}, {8, 4, true, false},
+                    {4, 4, false, true},  {8, 12, false, true},   {12, 8, true, true},
+                    {4, 0, false, false}, {12, 0, false, false}};
+  roost_table_options options =
+      table_options(kinds[kind].key_size, kinds[kind].value_size, ROOST_U32);
+  options.multi = kinds[kind].multi;
+  options.ordered = kinds[kind].ordered;
+  describe("%d+%d bytes, multi %d, ordered %d", options.key_size, options.value_size, options.multi,
+           options.ordered);
+  return options;
 }

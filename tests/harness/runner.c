@@ -20,6 +20,7 @@ static const char usage[] =
     "  --list              name the cases instead of running them\n"
     "  --scale SCALE       full; brief (few calls, the default when ranks share a GPU);\n"
     "                      or tiny (few calls and few keys, for sanitizers)\n"
+    "  --thorough          try every variant in the cases that take a sample\n"
     "  --seed N            for the random cases; 1 by default\n"
     "  --timeout SECONDS   end the run when a case takes longer; 120 by default, 0 for never\n"
     "  --cuda-after-mpi    leave the GPU alone until after MPI_Init\n"
@@ -89,6 +90,9 @@ static bool take_option(int option, const char *argument) {
     case 'l':
       settings.list = true;
       return true;
+    case 'a':
+      rig.thorough = true;
+      return true;
     case 'c':
       settings.cuda_after_mpi = true;
       return true;
@@ -109,11 +113,15 @@ static bool take_option(int option, const char *argument) {
 }
 
 static bool parse_arguments(int argc, char **argv) {
-  static const struct option options[] = {
-      {"exclude", required_argument, NULL, 'x'},  {"list", no_argument, NULL, 'l'},
-      {"cuda-after-mpi", no_argument, NULL, 'c'}, {"scale", required_argument, NULL, 's'},
-      {"seed", required_argument, NULL, 'r'},     {"timeout", required_argument, NULL, 't'},
-      {"help", no_argument, NULL, 'h'},           {0}};
+  static const struct option options[] = {{"exclude", required_argument, NULL, 'x'},
+                                          {"list", no_argument, NULL, 'l'},
+                                          {"cuda-after-mpi", no_argument, NULL, 'c'},
+                                          {"scale", required_argument, NULL, 's'},
+                                          {"seed", required_argument, NULL, 'r'},
+                                          {"timeout", required_argument, NULL, 't'},
+                                          {"thorough", no_argument, NULL, 'a'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
   rig.seed = 1;
   for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
     if (!take_option(option, optarg)) return false;

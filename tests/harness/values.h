@@ -17,6 +17,13 @@ static inline void store_bits(void *array, int64_t i, int size, uint64_t bits) {
   memcpy((char *)array + (i * size), &bits, size == 4 ? 4 : 8);
 }
 
+/* A hash of a key or a value. */
+static inline uint64_t digest(const void *data, int size) {
+  uint64_t hash = 1;
+  for (int i = 0; i < size / 4; i++) hash = scramble(hash + load_bits(data, i, 4), 8);
+  return hash;
+}
+
 /* ROOST_BYTES counts as 4-byte words. */
 int type_size(roost_type type);
 bool is_real(roost_type type);
