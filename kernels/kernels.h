@@ -73,16 +73,18 @@ typedef struct {
   tile_run *runs;   /* for each tile, one a bin */
 } split_trail;
 
-/* Sends each record to bin scale(position, parts) >> shift. */
+/* Sends each record to bin (scale(position, parts) - first_part) >> shift, and drops it if there is
+   no such bin. */
 typedef struct {
   layout table;
   operation op;
   record_arena arena;
   batch inputs; /* the source, if `from` has no bins */
   bin_set from, to;
-  uint32_t parts, shift;
-  uint32_t ways;     /* bins of `to` for each bin of `from`; at most SPLIT_WAYS */
-  split_trail trail; /* optional */
+  uint32_t parts, first_part, shift;
+  bool discards_spill; /* it is only counted */
+  uint32_t ways;       /* bins of `to` for each bin of `from`; at most SPLIT_WAYS */
+  split_trail trail;   /* optional */
 } split_pass;
 
 void launch_split(gpu_queue *queue, const split_pass *pass);
@@ -98,14 +100,19 @@ typedef struct {
   operation op;
   record_arena arena;
   bin_set pages;
-  bool table_is_empty;
-  int64_t room; /* new keys that may be added; below 0 if the batch cannot exceed that */
-  uint8_t *outcome;
-  uint8_t usual_outcome; /* already written for every input */
+  uint32_t first_page;
+  bool pages_are_empty;
+  bool counts_only; /* no page is written */
+  int64_t room;     /* new keys that may be added; below 0 if the batch cannot exceed that */
+  /* Optional: a bit for each input, set if its outcome is not the usual one. Outcomes scatter all
+     over the batch, and bits, unlike bytes, stay in the cache. */
+  uint32_t *unusual;
+  bool usually_absent;
   tally *counts;
 } merge_pass;
 
 void launch_merge(gpu_queue *queue, const merge_pass *pass);
+void launch_outcomes(gpu_queue *queue, const merge_pass *pass, uint8_t *outcome, int64_t n);
 
 /* Looks up records that are binned by region, a region at a time so that it stays in the cache. */
 typedef struct {

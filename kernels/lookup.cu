@@ -5,11 +5,12 @@
 namespace {
 
 constexpr unsigned THREADS = 256;
-// Blocks to a multiprocessor.
+// Blocks to a multiprocessor: as many as leave enough registers.
+template <class Record>
 #if __CUDA_ARCH__ == 750
 constexpr unsigned BLOCKS = 4;
 #else
-constexpr unsigned BLOCKS = 5;
+constexpr unsigned BLOCKS = sizeof(typename Record::Word) == 4 ? 6 : 5;
 #endif
 constexpr unsigned REGION_TURNS =
     2;  // keys a thread; with more, too many regions are in use at once
@@ -131,9 +132,8 @@ __device__ uint8_t outcome_of(bool found) { return found ? ROOST_PRESENT : ROOST
 
 // Keys and answers pass by once, and are marked so, to leave the cache to the table.
 template <class Record>
-__global__ __launch_bounds__(THREADS,
-                             BLOCKS) void look_up_batch(const __grid_constant__ layout table,
-                                                        const operation op, const batch queries) {
+__global__ __launch_bounds__(THREADS, BLOCKS<Record>) void look_up_batch(
+    const __grid_constant__ layout table, const operation op, const batch queries) {
   using Word = typename Record::Word;
   const auto load = [&](uint32_t i) -> Word {
     if (table.key_size == sizeof(Word))
@@ -173,7 +173,7 @@ __device__ void prefetch_region(const region_lookup &pass, uint32_t region) {
 
 // A row of blocks for each region, and a last one for the spill list.
 template <class Record>
-__global__ __launch_bounds__(THREADS, BLOCKS) void look_up_regions(
+__global__ __launch_bounds__(THREADS, BLOCKS<Record>) void look_up_regions(
     const __grid_constant__ region_lookup pass) {
   using Word = typename Record::Word;
   const bin_set &regions = pass.regions;

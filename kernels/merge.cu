@@ -128,12 +128,10 @@ struct Merger {
     }
   }
 
-  // Outcomes scatter all over the batch, so only the unusual ones are written.
   __device__ void report(uint32_t first, uint32_t loaded, uint32_t absent) const {
-    const bool usually_absent = pass.usual_outcome == ROOST_ABSENT;
-    for_each_item(usually_absent ? loaded ^ absent : absent, [&](uint32_t index) {
-      pass.outcome[pass.arena.origins[first + index]] =
-          usually_absent ? ROOST_PRESENT : ROOST_ABSENT;
+    for_each_item(pass.usually_absent ? loaded ^ absent : absent, [&](uint32_t index) {
+      const uint32_t origin = pass.arena.origins[first + index];
+      atomicOr(&pass.unusual[origin / 32], 1U << origin % 32);
     });
   }
 };
@@ -141,7 +139,8 @@ struct Merger {
 template <class Record>
 __device__ page_ref page_of_bin(const merge_pass &pass, uint32_t bin) {
   const uint32_t per_segment = pass.table.segments[0].pages;
-  return page_in(Record::shape(), &pass.table, bin / per_segment, bin % per_segment);
+  const uint32_t page = pass.first_page + bin;
+  return page_in(Record::shape(), &pass.table, page / per_segment, page % per_segment);
 }
 
 // Few blocks share a multiprocessor, so each spares a later one its wait for main memory.
@@ -151,7 +150,7 @@ __device__ void prefetch_bin(const merge_pass &pass, uint32_t bin) {
   if (size == 0) return;
   prefetch(slot_at(Record::shape(), pass.arena.records, pass.pages.first + bin * pass.pages.room),
            (min(size, Chunk<Record>::LENGTH) * sizeof(Record) + 15) / 16 * 16);
-  if (!pass.table_is_empty) prefetch(page_of_bin<Record>(pass, bin).slots, PAGE_BYTES);
+  if (!pass.pages_are_empty) prefetch(page_of_bin<Record>(pass, bin).slots, PAGE_BYTES);
 }
 
 template <class Record>
@@ -165,11 +164,11 @@ __global__ __launch_bounds__(PAGE_THREADS,
   const page_ref home = page_of_bin<Record>(pass, blockIdx.x);
   const Record *records = reinterpret_cast<const Record *>(pass.arena.records) + first;
   auto &shared = dynamic_shared<Workspace<Record>>();
-  Merger<Record> merger = {pass, shared, home.flip, pass.table_is_empty, pass.table_is_empty, 0};
+  Merger<Record> merger = {pass, shared, home.flip, pass.pages_are_empty, pass.pages_are_empty, 0};
 
   Chunk<Record> chunk;
   uint32_t loaded = chunk.load(records, size);
-  if (pass.table_is_empty) {
+  if (pass.pages_are_empty) {
     shared.page.clear();
   } else {
     shared.page.load(home.slots);
@@ -180,13 +179,26 @@ __global__ __launch_bounds__(PAGE_THREADS,
   for (uint32_t done = 0;; loaded = chunk.load(records + done, size - done)) {
     uint32_t absent = 0;
     if (!merger.apply(chunk, loaded, absent)) return merger.spill(first, size);
-    if (pass.outcome) merger.report(first + done, loaded, absent);
+    if (pass.unusual) merger.report(first + done, loaded, absent);
     done += Chunk<Record>::LENGTH;
     if (done >= size) break;
   }
   if (!merger.commit()) return merger.spill(first, size);
   const bool values_changed = pass.op.action == ASSIGN || pass.op.action == ACCUMULATE;
-  if (merger.changes > 0 || values_changed) shared.page.store(home.slots);
+  if ((merger.changes > 0 || values_changed) && !pass.counts_only) shared.page.store(home.slots);
+}
+
+constexpr unsigned OUTCOMES_A_THREAD = 8;
+
+__global__ void write_outcomes(const uint32_t *unusual, bool usually_absent, uint8_t *outcome,
+                               int64_t n) {
+#pragma unroll
+  for (unsigned j = 0; j < OUTCOMES_A_THREAD; j++) {
+    const int64_t i = (int64_t{blockIdx.x} * OUTCOMES_A_THREAD + j) * PAGE_THREADS + threadIdx.x;
+    if (i >= n) return;
+    const bool is_usual = (__ldg(unusual + i / 32) >> i % 32 & 1) == 0;
+    outcome[i] = is_usual == usually_absent ? ROOST_ABSENT : ROOST_PRESENT;
+  }
 }
 
 }  // namespace
@@ -197,4 +209,9 @@ void launch_merge(gpu_queue *queue, const merge_pass *pass) {
     launch(queue, merge<Record>, pass->pages.bins, PAGE_THREADS, sizeof(Workspace<Record>), *pass,
            static_cast<uint32_t>(queue->processors));
   });
+}
+
+void launch_outcomes(gpu_queue *queue, const merge_pass *pass, uint8_t *outcome, int64_t n) {
+  launch(queue, write_outcomes, blocks_for(n, int64_t{OUTCOMES_A_THREAD} * PAGE_THREADS),
+         PAGE_THREADS, 0, pass->unusual, pass->usually_absent, outcome, n);
 }

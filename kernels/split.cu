@@ -8,6 +8,7 @@ namespace {
 
 constexpr unsigned THREADS = SPLIT_WAYS;  // a thread looks after each bin
 
+constexpr uint32_t DROPPED = UINT32_MAX;
 constexpr unsigned MOST_ITEMS = 16;
 constexpr unsigned items_a_thread(size_t record_size) { return record_size == 16 ? 8 : MOST_ITEMS; }
 template <class Record>
@@ -26,13 +27,30 @@ struct Tile {
   uint32_t first_bin;    // of those that its records can go to
 };
 
-__device__ Tile tile_of_block(const split_pass &pass, uint32_t length, uint32_t tiles_per_bin) {
-  const uint32_t bin = blockIdx.x / tiles_per_bin;
-  const uint32_t offset = blockIdx.x % tiles_per_bin * length;
+__device__ Tile tile_of_block(const split_pass &pass, uint32_t block, uint32_t length,
+                              uint32_t tiles_per_bin) {
+  const uint32_t bin = block / tiles_per_bin;
+  const uint32_t offset = block % tiles_per_bin * length;
   const bool binned = pass.from.bins > 0;
   const uint32_t size = binned ? bin_size(pass.from, bin) : static_cast<uint32_t>(pass.inputs.n);
   return {pass.from.first + bin * pass.from.room + offset,
           offset < size ? min(size - offset, length) : 0, bin * pass.ways};
+}
+
+__device__ void prefetch_rows(const char *rows, int size, Tile tile) {
+  if (!rows) return;
+  const uintptr_t start =
+      reinterpret_cast<uintptr_t>(rows) + static_cast<size_t>(tile.first) * size;
+  const uintptr_t aligned = (start + 15) / 16 * 16;
+  const uintptr_t end = (start + static_cast<size_t>(tile.size) * size) / 16 * 16;
+  if (aligned < end) prefetch(rows + (aligned - reinterpret_cast<uintptr_t>(rows)), end - aligned);
+}
+
+// Few blocks share a multiprocessor, so each spares a later one its wait for main memory.
+__device__ void prefetch_tile(const split_pass &pass, Tile tile) {
+  if (pass.from.bins > 0) return prefetch_rows(pass.arena.records, pass.arena.shape.size, tile);
+  prefetch_rows(pass.inputs.keys, pass.table.key_size, tile);
+  prefetch_rows(pass.inputs.values, pass.table.value_size, tile);
 }
 
 // Past the tile's end it loads the last record again, so that no load waits behind a branch.
@@ -56,8 +74,9 @@ __device__ void load_tile(const split_pass &pass, Tile tile, Record (&held)[ITEM
                     input_value(shape, &pass.table, &pass.op, pass.inputs.values, source(j))});
   }
 #pragma unroll
-  for (Record &record : held)
+  for (Record &record : held) {
     record.words[0] = hash_of_key(record.tag(), shape.word, pass.table.seed);
+  }
 }
 
 // Where a run goes, given what its bin was offered before. A run that does not fit is spilled
@@ -66,31 +85,36 @@ __device__ uint32_t place_run(const split_pass &pass, uint32_t bin, uint32_t bef
                               uint32_t length) {
   if (before + length <= pass.to.room) return pass.to.first + bin * pass.to.room + before;
   if (before <= pass.to.room) pass.to.taken[bin] = before;
-  return pass.arena.spill_first + static_cast<uint32_t>(atomic_count(pass.arena.spilled, length));
+  const auto spilled = static_cast<uint32_t>(atomic_count(pass.arena.spilled, length));
+  return pass.arena.spill_first + (pass.discards_spill ? 0 : spilled);
 }
 
 template <class Record>
 __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ split_pass pass,
-                                                    uint32_t tile_length, uint32_t tiles_per_bin) {
+                                                    uint32_t tile_length, uint32_t tiles_per_bin,
+                                                    uint32_t lookahead) {
   __shared__ Runs runs;
   Record *ordered = &dynamic_shared<Record>();
   auto *sources = reinterpret_cast<uint16_t *>(ordered + tile_length);  // only with origins
-  const Tile tile = tile_of_block(pass, tile_length, tiles_per_bin);
+  const Tile tile = tile_of_block(pass, blockIdx.x, tile_length, tiles_per_bin);
   if (tile.size == 0) return;
   const auto bin_of = [&](Record record) {
     const uint32_t position = position_of(Record::shape(), record.tag());
-    return (scale(position, pass.parts) >> pass.shift) - tile.first_bin;
+    return ((scale(position, pass.parts) - pass.first_part) >> pass.shift) - tile.first_bin;
   };
 
   Record held[ITEMS<Record>];
   uint32_t place[ITEMS<Record>];  // in its run, and then in the ordered tile
   load_tile(pass, tile, held);
+  if (threadIdx.x == THREADS - 1 && blockIdx.x + lookahead < gridDim.x) {
+    prefetch_tile(pass, tile_of_block(pass, blockIdx.x + lookahead, tile_length, tiles_per_bin));
+  }
   runs.start[threadIdx.x] = 0;
   __syncthreads();
 #pragma unroll
   for (unsigned j = 0; j < ITEMS<Record>; j++) {
-    if (j * THREADS + threadIdx.x < tile.size)
-      place[j] = atomicAdd(&runs.start[bin_of(held[j])], 1);
+    const bool kept = j * THREADS + threadIdx.x < tile.size && bin_of(held[j]) < pass.ways;
+    place[j] = kept ? atomicAdd(&runs.start[bin_of(held[j])], 1) : DROPPED;
   }
   __syncthreads();
 
@@ -98,12 +122,13 @@ __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ spli
   const uint32_t length = runs.start[threadIdx.x];
   const uint32_t before = length > 0 ? atomicAdd(&pass.to.offered[bin], length) : 0;
   uint32_t start = 0;
-  Scan(runs.scan).ExclusiveSum(length, start);
+  uint32_t kept = 0;
+  Scan(runs.scan).ExclusiveSum(length, start, kept);
   runs.start[threadIdx.x] = start;
   __syncthreads();
 #pragma unroll
   for (unsigned j = 0; j < ITEMS<Record>; j++) {
-    if (j * THREADS + threadIdx.x >= tile.size) continue;
+    if (place[j] == DROPPED) continue;
     place[j] += runs.start[bin_of(held[j])];
     ordered[place[j]] = held[j];
     if (pass.arena.origins) sources[place[j]] = j * THREADS + threadIdx.x;
@@ -117,7 +142,7 @@ __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ spli
   __syncthreads();
 
 #pragma unroll 4
-  for (uint32_t i = threadIdx.x; i < tile.size; i += THREADS) {
+  for (uint32_t i = threadIdx.x; i < kept; i += THREADS) {
     const Record record = ordered[i];
     const uint32_t to = i + runs.shift[bin_of(record)];
     reinterpret_cast<Record *>(pass.arena.records)[to] = record;
@@ -196,7 +221,8 @@ void launch_split(gpu_queue *queue, const split_pass *pass) {
   const unsigned tiles = blocks_for(binned ? pass->from.room : pass->inputs.n, length);
   with_slot_type(pass->arena.shape, [&](auto record) {
     launch(queue, split<decltype(record)>, tiles * (binned ? pass->from.bins : 1), THREADS,
-           length * shared_per_record(pass->arena), *pass, length, tiles);
+           length * shared_per_record(pass->arena), *pass, length, tiles,
+           static_cast<uint32_t>(queue->processors));
   });
 }
 

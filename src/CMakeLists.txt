@@ -15,7 +15,7 @@ set(dependencies m)
 if(ROOST_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
   target_sources(roost_internal PRIVATE
-    cuda/backend.c cuda/device.c cuda/paths.c
+    cuda/backend.c cuda/device.c cuda/lookup.c cuda/update.c
     ${kernels}/combine.cu ${kernels}/direct.cu ${kernels}/export.cu ${kernels}/lookup.cu ${kernels}/merge.cu
     ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu ${kernels}/steps.cu)
   target_include_directories(roost_internal PRIVATE ${kernels})

@@ -53,6 +53,8 @@ typedef struct {
      fewer repeats, and counts its inputs. */
   void (*combine)(backend *self, const layout *table, const operation *op, batch inputs, char *keys,
                   char *values);
+  /* Optional. True if it can prove cheaply that no two keys, of 4 or 8 bytes, are equal. */
+  bool (*all_distinct)(backend *self, const char *keys, int key_size, int64_t n, uint64_t seed);
   /* May shorten the job, and claim SCRATCH_SHARD for it. */
   roost_status (*plan_update)(backend *self, const layout *table, update_job *job);
   /* One pass. It applies each input whole or leaves it waiting, and gives the latter the outcome

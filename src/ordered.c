@@ -45,7 +45,23 @@ static roost_status update_groups(ordered_plan *p, const operation *op, batch in
   return status;
 }
 
+/* A floating-point sum depends on more than the order: processors differ in the NaN that it makes.
+ */
+static bool makes_nans(const operation *op) {
+  return op->action == ACCUMULATE && is_real(op->type);
+}
+
+static bool order_can_show(const shard *s, const operation *op, batch inputs) {
+  if (makes_nans(op)) return true;
+  bool offers_compete = s->layout.value_size > 0 && (op->action == INSERT || op->action == ASSIGN);
+  if (!offers_compete && !inputs.outcome) return false;
+  const backend_ops *ops = s->backend->ops;
+  return !ops->all_distinct ||
+         !ops->all_distinct(s->backend, inputs.keys, s->layout.key_size, inputs.n, s->layout.seed);
+}
+
 roost_status ordered_update(shard *s, const operation *op, batch inputs) {
+  if (!order_can_show(s, op, inputs)) return shard_update(s, op, inputs);
   backend *processor = s->backend;
   const layout *table = &s->layout;
   ordered_plan plan = {.shard = s};
@@ -57,9 +73,7 @@ roost_status ordered_update(shard *s, const operation *op, batch inputs) {
         batch_part(inputs, table->key_size, table->value_size, done, least(piece, inputs.n - done));
     status = find_groups(processor, &plan.grouped, part.keys, table->key_size, part.n, table->seed);
     if (status != ROOST_OK) break;
-    /* A floating-point sum goes the long way even so, for the sake of the NaN that it may make. */
-    bool as_it_is =
-        plan.grouped.groups.count == part.n && !(op->action == ACCUMULATE && is_real(op->type));
+    bool as_it_is = plan.grouped.groups.count == part.n && !makes_nans(op);
     status = as_it_is ? shard_update(s, op, part) : update_groups(&plan, op, part);
   }
   scratch_unclaim(processor, SCRATCH_GROUPS);

@@ -73,7 +73,7 @@ ROOST_INLINE entry swap_entry(slot_shape shape, char *slot, entry offered) {
     held.tag = (uint32_t)both;
     held.value = both >> 32;
   } else {
-#if !defined(__CUDA_ARCH__)
+#ifndef __CUDA_ARCH__
     held = load_entry(shape, slot);
     store_entry(shape, slot, offered);
 #elif __CUDA_ARCH__ >= 900

@@ -7,15 +7,30 @@
 
 enum { MOST_SPLITS = 3 }; /* enough for SPLIT_WAYS^3 pages */
 
-/* The scratch of a write, which lasts over its passes. */
+/* A part is 2^shift pages, and a sweep over the batch fills the bins of several parts. */
+typedef struct {
+  bin_set parts;
+  int shift;
+  int64_t length;      /* inputs that a sweep reads; 0 for a write without sweeps */
+  int64_t first_page;  /* of the parts in hand... */
+  int64_t inputs_read; /* ...and how far their sweeps have got */
+  uint32_t next_part;
+  bool began_empty;
+} sweep_plan;
+
+/* The scratch and the progress of a write, which last over its passes. */
 typedef struct {
   const layout *table;
   bool wants_outcome;
-  int splits; /* 0 on the direct path */
+  int64_t pages, part_pages; /* of the table, and of what is streamed at a time */
+  int splits;                /* 0 on the direct path */
   record_arena arena;
   bin_set bins[MOST_SPLITS];
   int shifts[MOST_SPLITS];
+  uint32_t *unusual;
+  sweep_plan sweep;
   direct_pass direct;
+  bool direct_waits;
 } update_plan;
 
 typedef struct {
@@ -41,10 +56,11 @@ void leave_device(cuda_backend *gpu);
 /* Loads every kernel now. CUDA would load each on first use, which waits for all streams. */
 void load_kernels(gpu_queue *queue);
 
-/* ---- paths.c ---- */
+/* ---- lookup.c and update.c ---- */
 
 void cuda_lookup(backend *self, const layout *table, const operation *op, batch queries);
 roost_status cuda_plan_update(backend *self, const layout *table, update_job *job);
 roost_status cuda_update(backend *self, const layout *table, const update_job *job, tally *counts);
+bool cuda_all_distinct(backend *self, const char *keys, int key_size, int64_t n, uint64_t seed);
 
 #endif
