@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 __extension__ typedef unsigned __int128 uint128;
 
@@ -57,11 +56,10 @@ static const char *scan_exponent(const char *p, int *exponent) {
 static const char *scan_word(const char *p, number *n) {
   static const char *const words[] = {"infinity", "inf", "nan"};
   for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-    size_t length = strlen(words[i]);
-    if (strncasecmp(p, words[i], length) != 0) continue;
+    if (!starts_with_word(p, words[i])) continue;
     double infinite = n->negative ? -INFINITY : INFINITY;
     *n = (number){.kind = NUMBER_REAL, .real = words[i][0] == 'n' ? NAN : infinite};
-    return p + length;
+    return p + strlen(words[i]);
   }
   return NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef ROOST_CLI_NUMBER_H
 #define ROOST_CLI_NUMBER_H
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +24,12 @@ enum {
 };
 
 static inline bool is_digit(char c) { return (unsigned char)(c - '0') < 10; }
+
+/* Ignores case. Text has no zero at its end, so strncasecmp would be free to read beyond it. */
+static inline bool starts_with_word(const char *p, const char *word) {
+  while (*word && tolower((unsigned char)*p) == tolower((unsigned char)*word)) p++, word++;
+  return !*word;
+}
 
 /* Appends a run of digits to *sum, which may wrap, and returns the end of the run. */
 static inline const char *scan_digits(const char *p, uint64_t *sum) {

@@ -1,6 +1,5 @@
 /* Tells the titles and headers at the top of a text from its rows, and finds the separator. */
 #include <inttypes.h>
-#include <strings.h>
 
 #include "text.h"
 
@@ -87,7 +86,7 @@ static bool check_header_width(span header, const text_format *format, cells *sc
 
 static bool is_matrix_market(span head) {
   static const char banner[] = "%%MatrixMarket";
-  return strncasecmp(head.begin, banner, strlen(banner)) == 0;
+  return starts_with_word(head.begin, banner);
 }
 
 /* The cursor is on the first row, which `row` holds. */
