@@ -1,12 +1,19 @@
-# One program holds every case, because starting a process on a GPU takes seconds.
-file(GLOB test_sources CONFIGURE_DEPENDS test_*.c harness/*.c)
-add_executable(roost_tests ${test_sources})
-target_link_libraries(roost_tests PRIVATE roost MPI::MPI_C m)
-set_source_files_properties(harness/fingerprints.c harness/placement.c PROPERTIES
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c)
+add_library(harness OBJECT ${harness_sources})
+target_link_libraries(harness PUBLIC roost MPI::MPI_C m ${CMAKE_DL_LIBS})
+set_source_files_properties(harness/fingerprints.c harness/mishaps.c harness/placement.c PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
+
+# One program holds every case, because starting a process on a GPU takes seconds.
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+add_executable(roost_tests ${test_sources})
+target_link_libraries(roost_tests PRIVATE harness)
 if(ROOST_CUDA)
   target_sources(roost_tests PRIVATE view_kernels.cu)
-  target_link_libraries(roost_tests PRIVATE CUDA::cudart_static)
+  target_link_libraries(harness PUBLIC CUDA::cudart_static)
+endif()
+if(ROOST_NCCL)
+  target_include_directories(harness SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 endif()
 
 foreach(ranks 1 2 3 4)
@@ -31,7 +38,13 @@ add_executable(gpu_ids internal/gpu_ids.c)
 target_link_libraries(gpu_ids PRIVATE roost_internal)
 roost_add_test(NAME library.gpu_ids LABELS library host COMMAND $<TARGET_FILE:gpu_ids>)
 
+add_executable(killed_save killed_save/save.c)
+target_link_libraries(killed_save PRIVATE roost)
+roost_add_test(NAME library.killed_save BACKEND host LABELS library
+               COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/killed_save/check.sh $<TARGET_FILE:killed_save>)
+
 add_subdirectory(fuzz)
+add_subdirectory(stress)
 
 # The install test builds this itself; the target tells editors and linters how.
 add_library(user_program OBJECT EXCLUDE_FROM_ALL install/user_program.c)

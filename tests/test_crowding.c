@@ -17,8 +17,7 @@ static int64_t capacity_for(roost_table_options options, int64_t bytes) {
 
 /* The ranks share n keys of a list that all of them have, and send them in so many calls. */
 static void call_with(mirror *m, batch_call call, const void *keys, int64_t n, int calls) {
-  if (m->options.multi && offers_values(call)) call = INSERT;
-  if (m->options.value_size == 0 && call == ACCUMULATE) call = INSERT;
+  if (!takes_call(m->options, call)) call = INSERT;
   const int64_t start = share_start(n, rig.rank);
   for (int i = 0; i < calls; i++) {
     const int64_t first = share_length(n) * i / calls;

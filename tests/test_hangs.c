@@ -1,7 +1,10 @@
-/* Ranks that come late, or never. */
+/* Ranks that come late, never, or stop in the middle of a call, and networks that fail. */
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "harness/inputs.h"
 #include "harness/mirror.h"
+#include "harness/mishaps.h"
 
 TEST(a_rank_may_reach_create_late) {
   if (skip_if(rig.ranks == 1, "needs two ranks")) return;
@@ -45,4 +48,134 @@ STAGED_TEST(a_wait_past_the_timeout_is_fatal_and_destroy_returns, STAGE_LATE) {
   if (!is_culprit()) time_out_and_destroy(context, table);
   MPI_Barrier(MPI_COMM_WORLD);
   if (is_culprit()) time_out_and_destroy(context, table);
+}
+
+/* ---- In the middle of a call ---- */
+
+/* Each attempt breaks a context, and NCCL is slow to start among many ranks on one GPU. */
+static bool skip_mishaps(void) {
+  return skip_if(rig.ranks == 1, "needs two ranks") ||
+         skip_if(rig.shares_gpu && rig.ranks > 2 && !rig.thorough,
+                 "where ranks share a GPU, runs on two or with --thorough");
+}
+
+static bool skip_nccl_mishaps(void) {
+  return skip_if(rig.transport != ROOST_TRANSPORT_NCCL, "needs NCCL") || skip_mishaps();
+}
+
+typedef enum { FINISHED, STRUCK, TIMED_OUT_EARLY /* the machine is busy */ } ending;
+
+static ending try_insert(mishap planned) {
+  enum { KEYS = 20000 };
+  roost_context *context = new_context(NULL);
+  roost_table *table = new_table(context, width_options(0));
+  const void *keys = key_range(8, 0, KEYS);
+  const batch b = {INSERT, .n = KEYS, .keys = keys, .values = keys,
+                   .outcome = case_memory(KEYS, 1)};
+  CHECK_OK(run_batch(table, b));
+  /* An error needs no timeout to reach the other ranks. */
+  if (planned.stalls && !is_culprit()) set_timeout(context, rig.cuda ? 0.5 : 0.1);
+  plan_mishap(planned, is_culprit());
+  const roost_status status = run_batch(table, b);
+  const bool struck = end_mishap();
+  set_timeout(context, 0);
+  /* Where a rank stalls in the last step of all, the others have done their part of it. */
+  if (struck && !(planned.stalls && is_culprit() && status == ROOST_OK)) {
+    CHECK_STATUS(status, ROOST_ERR_FATAL);
+    CHECK_SAYS(planned.stalls ? "timeout" : "failed");
+  }
+  if (struck) {
+    time_out_and_destroy(context, table);
+  } else {
+    CHECK_OK(roost_table_destroy(&table));
+    CHECK_OK(roost_context_destroy(&context));
+  }
+  if (struck) return STRUCK;
+  if (!planned.stalls) CHECK_OK(status);
+  return planned.stalls && sum_over_ranks(status == ROOST_ERR_FATAL) ? TIMED_OUT_EARLY : FINISHED;
+}
+
+/* Returns whether the call came as far as the mishap. */
+static bool suffer_in_insert(mishap planned) {
+  ending end = TIMED_OUT_EARLY;
+  while (end == TIMED_OUT_EARLY) end = try_insert(planned);
+  return end == STRUCK;
+}
+
+static void suffer_at_each_step(bool stalls) {
+  if (skip_mishaps()) return;
+  /* On a GPU, only the sending of the values. */
+  if (rig.cuda) {
+    CHECK(suffer_in_insert((mishap){AT_SEND, 1, stalls}));
+    return;
+  }
+  int steps = 0;
+  for (bool struck = true; struck && !case_failed(); steps += struck) {
+    describe("step %d", steps);
+    struck = suffer_in_insert((mishap){AT_SEND | AT_COLLECTIVE, steps, stalls});
+  }
+  CHECK(steps >= 6);
+  report("%d steps of an insert tried", steps);
+}
+
+STAGED_TEST(a_rank_that_stops_within_a_call_is_fatal_after_the_timeout, STAGE_LATE) {
+  suffer_at_each_step(true);
+}
+
+STAGED_TEST(a_network_error_on_one_rank_is_fatal_on_all, STAGE_LATE) { suffer_at_each_step(false); }
+
+STAGED_TEST(a_late_nccl_error_on_one_rank_is_fatal_on_all, STAGE_LATE) {
+  if (!skip_nccl_mishaps()) CHECK(suffer_in_insert((mishap){.at = AT_NCCL_PROGRESS}));
+}
+
+/* ---- NCCL that cannot start on one rank ---- */
+
+static roost_status create_without_nccl_on_culprit(roost_transport transport,
+                                                   roost_context **context) {
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.transport = transport;
+  plan_mishap((mishap){.at = AT_NCCL_START}, is_culprit());
+  const roost_status status = roost_context_create(MPI_COMM_WORLD, &options, context);
+  CHECK(end_mishap());
+  return status;
+}
+
+STAGED_TEST(nccl_that_was_asked_for_and_fails_on_one_rank_is_unavailable, STAGE_LATE) {
+  if (skip_nccl_mishaps()) return;
+  roost_context *context = NULL;
+  CHECK_AGREED(create_without_nccl_on_culprit(ROOST_TRANSPORT_NCCL, &context),
+               ROOST_ERR_UNAVAILABLE, culprit());
+  CHECK(context == NULL);
+}
+
+STAGED_TEST(all_ranks_fall_back_together_when_nccl_fails_on_one, STAGE_LATE) {
+  if (skip_nccl_mishaps()) return;
+  roost_context *context = NULL;
+  CHECK(unsetenv("ROOST_TRANSPORT") == 0);
+  pretend_gpus_differ(true);
+  const roost_status status = create_without_nccl_on_culprit(ROOST_TRANSPORT_AUTO, &context);
+  pretend_gpus_differ(false);
+  CHECK(setenv("ROOST_TRANSPORT", "nccl", 1) == 0);
+  if (!CHECK_OK(status)) return;
+  const int64_t transport = roost_context_transport(context);
+  CHECK(transport != ROOST_TRANSPORT_NCCL);
+  CHECK_EQUAL(sum_over_ranks(transport), transport * rig.ranks);
+  CHECK(strstr(roost_context_fallback(context), "NCCL failed") != NULL);
+  mirror m = mirror_create(context, width_options(0));
+  mirror_range(&m, INSERT, 0, 100);
+  mirror_destroy(&m);
+  CHECK_OK(roost_context_destroy(&context));
+}
+
+TEST(twenty_tables_start_no_further_nccl_communicator) {
+  if (skip_if(rig.transport != ROOST_TRANSPORT_NCCL || rig.ranks == 1, "needs NCCL and two ranks"))
+    return;
+  enum { TABLES = 20 };
+  roost_context *context = default_context();
+  const int before = nccl_communicators();
+  roost_table *tables[TABLES];
+  for (int i = 0; i < TABLES; i++) tables[i] = new_table(context, kind_options(i % KINDS));
+  CHECK(before > 0);
+  CHECK_EQUAL(nccl_communicators(), before);
+  for (int i = 0; i < TABLES; i++) CHECK_OK(roost_table_destroy(&tables[i]));
 }

@@ -12,6 +12,7 @@ static void *counted_allocate(size_t bytes, void *stream, void *user) {
   allocator->requests++;
   if (allocator->refuse_from && allocator->requests >= allocator->refuse_from) {
     allocator->refusals++;
+    if (allocator->only_once) stop_refusing(allocator);
     return NULL;
   }
   allocator->held += (int64_t)bytes;
@@ -37,6 +38,13 @@ roost_context_options counted_options(counting_allocator *allocator) {
 void refuse_after(counting_allocator *allocator, int64_t granted) {
   allocator->refuse_from = allocator->requests + granted + 1;
   allocator->refusals = 0;
+  allocator->only_once = false;
+}
+
+void refuse_on_culprit(counting_allocator *allocator, int64_t granted, bool only_once) {
+  refuse_after(allocator, granted);
+  allocator->only_once = only_once;
+  if (!is_culprit()) stop_refusing(allocator);
 }
 
 void stop_refusing(counting_allocator *allocator) { allocator->refuse_from = 0; }

@@ -12,10 +12,15 @@ bool offers_values(batch_call call) { return call != FIND && call != ERASE; }
 
 bool gives_answers(batch_call call) { return call == FIND || call == FIND_OR_INSERT; }
 
+bool takes_call(roost_table_options options, batch_call call) {
+  if (options.multi) return call == INSERT || !offers_values(call);
+  return call != ACCUMULATE || options.value_size > 0;
+}
+
 static size_t bytes_of(int64_t n, int size) { return n > 0 ? (size_t)n * (size_t)size : 0; }
 
-static roost_status dispatch(roost_table *table, batch b, const void *keys, void *values,
-                             uint8_t *outcome) {
+roost_status call_in_place(roost_table *table, batch b, const void *keys, void *values,
+                           uint8_t *outcome) {
   switch (b.call) {
     case INSERT:
       return roost_insert(table, b.n, keys, values, outcome);
@@ -39,7 +44,7 @@ roost_status run_batch(roost_table *table, batch b) {
       place_array(offers_values(b.call) ? b.values : NULL, gives_answers(b.call) ? b.answers : NULL,
                   bytes_of(b.n, options.value_size));
   const placed_array outcome = place_array(NULL, b.outcome, bytes_of(b.n, 1));
-  const roost_status status = dispatch(table, b, keys.data, values.data, outcome.data);
+  const roost_status status = call_in_place(table, b, keys.data, values.data, outcome.data);
   retrieve_array(outcome);
   retrieve_array(values);
   retrieve_array(keys);

@@ -19,7 +19,12 @@ typedef struct {
 const char *call_name(batch_call call);
 bool offers_values(batch_call call);
 bool gives_answers(batch_call call);
+/* Whether a table of unsigned values, or a set, takes the call. */
+bool takes_call(roost_table_options options, batch_call call);
 
+/* The call of b, but on these arrays as they are. */
+roost_status call_in_place(roost_table *table, batch b, const void *keys, void *values,
+                           uint8_t *outcome);
 /* An output that the library did not write comes back as POISON. */
 roost_status run_batch(roost_table *table, batch b);
 roost_status run_count(roost_table *table, int64_t n, const void *keys, int64_t *counts);

@@ -22,13 +22,17 @@ static struct {
   block *blocks;
 } current;
 
-void reset_case(void) {
-  while (current.blocks) {
+void free_case_memory_after(const void *kept) {
+  while (current.blocks && current.blocks->memory != kept) {
     block *first = current.blocks;
     current.blocks = first->next;
     free(first->memory);
     free(first);
   }
+}
+
+void reset_case(void) {
+  free_case_memory_after(NULL);
   memset(&current, 0, sizeof current);
 }
 

@@ -37,6 +37,9 @@ bool skip_if(bool condition, const char *reason);
 bool skip_long_batches(void);
 /* Zeroed memory that lasts until the case ends. */
 void *case_memory(int64_t count, size_t size);
+/* Frees the case memory that came after this piece of it, so that a long loop does not pile it up.
+ */
+void free_case_memory_after(const void *kept);
 /* Zeroed memory for free(); never null. */
 void *zeroed(int64_t count, size_t size);
 

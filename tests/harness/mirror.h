@@ -25,6 +25,11 @@ void mirror_call(mirror *m, batch_call call, int64_t n, const void *keys, const 
 /* The same for the keys of the numbers from first on, shared out among the ranks, with random
  * values. */
 void mirror_range(mirror *m, batch_call call, int64_t first, int64_t count);
+/* Per rank, so many keys from first on, and a quarter as many again that are also another rank's,
+   or its own twice. All outputs are asked for. The arrays are case memory. */
+batch overlapping_batch(const mirror *m, batch_call call, int64_t first, int64_t per_rank);
+/* Makes the call again with the inputs that were skipped. It must succeed. */
+void retry_skipped(mirror *m, batch b);
 /* The ranks' exports hold the model's entries, each once and at its owner. */
 void mirror_check_entries(mirror *m);
 
@@ -35,8 +40,10 @@ typedef enum { ROOM_EXACT, ROOM_TO_SPARE, ROOM_TOO_SHORT, ROOM_NONE /* null valu
 roost_status mirror_find_all(mirror *m, int64_t n, const void *keys, room_choice choice);
 /* Local: how many values the model has for these keys. */
 int64_t values_of_keys(mirror *m, int64_t n, const void *keys);
-/* Checks the table that the file loads as, if it does. */
-roost_status mirror_load(mirror *m, roost_context *context, const char *path);
+/* Checks that another table has the same entries, and destroys it. */
+void mirror_check_copy(const mirror *m, roost_table *copy);
+/* The same for the table that the file loads as, if it does. */
+roost_status mirror_load(const mirror *m, roost_context *context, const char *path);
 /* Local: whether the model has these values for the key. A failed check if not. */
 bool check_values(const model *m, int64_t id, const void *values, int64_t count);
 

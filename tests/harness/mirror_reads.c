@@ -58,14 +58,15 @@ roost_status mirror_find_all(mirror *m, int64_t n, const void *keys, room_choice
   return status;
 }
 
-roost_status mirror_load(mirror *m, roost_context *context, const char *path) {
-  roost_table *original = m->table;
-  const roost_status status = roost_load(context, path, NULL, &m->table);
-  if (status == ROOST_OK) {
-    mirror_check_entries(m);
-    CHECK_OK(roost_table_destroy(&m->table));
-  }
-  CHECK(m->table == NULL);
-  m->table = original;
+void mirror_check_copy(const mirror *m, roost_table *copy) {
+  mirror twin = {copy, m->options, m->model};
+  mirror_check_entries(&twin);
+  CHECK_OK(roost_table_destroy(&copy));
+}
+
+roost_status mirror_load(const mirror *m, roost_context *context, const char *path) {
+  roost_table *loaded = NULL;
+  const roost_status status = roost_load(context, path, NULL, &loaded);
+  if (status == ROOST_OK) mirror_check_copy(m, loaded);
   return status;
 }

@@ -24,4 +24,8 @@ uint64_t key_with_hash(const roost_table *table, uint64_t hash) {
 
 int64_t homeless_entries(const roost_table *table) { return table->shard.layout.overflow.live; }
 
+bool is_half_rebuilt(const roost_table *table) {
+  return page_count(&table->shard.layout) != even_page_count(&table->shard.layout);
+}
+
 void set_hash_seed(roost_table *table, uint64_t seed) { table->shard.layout.seed = seed; }

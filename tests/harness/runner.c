@@ -13,7 +13,7 @@
 #include "runner.h"
 
 static const char usage[] =
-    "usage: roost_tests [OPTION]... [PATTERN]...\n"
+    "usage: roost_tests|roost_stress [OPTION]... [PATTERN]...\n"
     "Runs the cases whose names match a pattern ('model', 'model.ordered*'), or all of them,\n"
     "on the back end and transport that ROOST_BACKEND and ROOST_TRANSPORT name.\n"
     "  --exclude PATTERN   leave these cases out; may be repeated\n"
