@@ -33,6 +33,7 @@ void launch_publish(gpu_queue *queue, tally *counts, tally *published);
 
 size_t sort_workspace_size(gpu_queue *queue, int64_t n);
 void launch_sort(gpu_queue *queue, label_sort *sort);
+void launch_pair_sort(gpu_queue *queue, pair_sort *sort);
 void launch_prefix_sum(gpu_queue *queue, uint32_t *numbers, int64_t n, void *workspace);
 void launch_long_prefix_sum(gpu_queue *queue, int64_t *numbers, int64_t n, void *workspace);
 

@@ -27,30 +27,13 @@ struct Tile {
   uint32_t first_bin;    // of those that its records can go to
 };
 
-__device__ Tile tile_of_block(const split_pass &pass, uint32_t block, uint32_t length,
-                              uint32_t tiles_per_bin) {
-  const uint32_t bin = block / tiles_per_bin;
-  const uint32_t offset = block % tiles_per_bin * length;
+__device__ Tile tile_of_block(const split_pass &pass, uint32_t length, uint32_t tiles_per_bin) {
+  const uint32_t bin = blockIdx.x / tiles_per_bin;
+  const uint32_t offset = blockIdx.x % tiles_per_bin * length;
   const bool binned = pass.from.bins > 0;
   const uint32_t size = binned ? bin_size(pass.from, bin) : static_cast<uint32_t>(pass.inputs.n);
   return {pass.from.first + bin * pass.from.room + offset,
           offset < size ? min(size - offset, length) : 0, bin * pass.ways};
-}
-
-__device__ void prefetch_rows(const char *rows, int size, Tile tile) {
-  if (!rows) return;
-  const uintptr_t start =
-      reinterpret_cast<uintptr_t>(rows) + static_cast<size_t>(tile.first) * size;
-  const uintptr_t aligned = (start + 15) / 16 * 16;
-  const uintptr_t end = (start + static_cast<size_t>(tile.size) * size) / 16 * 16;
-  if (aligned < end) prefetch(rows + (aligned - reinterpret_cast<uintptr_t>(rows)), end - aligned);
-}
-
-// Few blocks share a multiprocessor, so each spares a later one its wait for main memory.
-__device__ void prefetch_tile(const split_pass &pass, Tile tile) {
-  if (pass.from.bins > 0) return prefetch_rows(pass.arena.records, pass.arena.shape.size, tile);
-  prefetch_rows(pass.inputs.keys, pass.table.key_size, tile);
-  prefetch_rows(pass.inputs.values, pass.table.value_size, tile);
 }
 
 // Past the tile's end it loads the last record again, so that no load waits behind a branch.
@@ -91,12 +74,11 @@ __device__ uint32_t place_run(const split_pass &pass, uint32_t bin, uint32_t bef
 
 template <class Record>
 __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ split_pass pass,
-                                                    uint32_t tile_length, uint32_t tiles_per_bin,
-                                                    uint32_t lookahead) {
+                                                    uint32_t tile_length, uint32_t tiles_per_bin) {
   __shared__ Runs runs;
   Record *ordered = &dynamic_shared<Record>();
   auto *sources = reinterpret_cast<uint16_t *>(ordered + tile_length);  // only with origins
-  const Tile tile = tile_of_block(pass, blockIdx.x, tile_length, tiles_per_bin);
+  const Tile tile = tile_of_block(pass, tile_length, tiles_per_bin);
   if (tile.size == 0) return;
   const auto bin_of = [&](Record record) {
     const uint32_t position = position_of(Record::shape(), record.tag());
@@ -106,9 +88,6 @@ __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ spli
   Record held[ITEMS<Record>];
   uint32_t place[ITEMS<Record>];  // in its run, and then in the ordered tile
   load_tile(pass, tile, held);
-  if (threadIdx.x == THREADS - 1 && blockIdx.x + lookahead < gridDim.x) {
-    prefetch_tile(pass, tile_of_block(pass, blockIdx.x + lookahead, tile_length, tiles_per_bin));
-  }
   runs.start[threadIdx.x] = 0;
   __syncthreads();
 #pragma unroll
@@ -221,8 +200,7 @@ void launch_split(gpu_queue *queue, const split_pass *pass) {
   const unsigned tiles = blocks_for(binned ? pass->from.room : pass->inputs.n, length);
   with_slot_type(pass->arena.shape, [&](auto record) {
     launch(queue, split<decltype(record)>, tiles * (binned ? pass->from.bins : 1), THREADS,
-           length * shared_per_record(pass->arena), *pass, length, tiles,
-           static_cast<uint32_t>(queue->processors));
+           length * shared_per_record(pass->arena), *pass, length, tiles);
   });
 }
 

@@ -44,6 +44,8 @@ typedef struct {
   void (*copy_rows)(backend *self, const row_copy *rows);
   size_t (*workspace_size)(backend *self, int64_t n);
   void (*sort)(backend *self, label_sort *sort);
+  /* Optional, for a processor that sorts faster than it reads at random. */
+  void (*sort_pairs)(backend *self, pair_sort *sort);
   /* Replaces each number with the sum of those before it. */
   void (*prefix_sum)(backend *self, uint32_t *numbers, int64_t n, void *workspace);
   void (*long_prefix_sum)(backend *self, int64_t *numbers, int64_t n, void *workspace);

@@ -3,6 +3,7 @@
  * memory. */
 #include "column.h"
 #include "route.h"
+#include "spans.h"
 
 /* ---- Counts ---- */
 
@@ -98,7 +99,7 @@ static void plan_fetch(void *plan, carver *block, int64_t n) {
 static roost_status take_keys(value_fetch *f) {
   int64_t n = least(f->piece_room, f->n - f->next_key);
   const int64_t *starts = (const int64_t *)column_read(&f->offsets, f->next_key, n + 1);
-  f->requests.spans = (span_list){starts, n};
+  f->requests.spans = (span_list){.starts = starts, .n = n};
   f->requests.keys = column_read(&f->keys, f->next_key, n);
   f->next_key += n;
   f->backend->ops->copy(f->backend, &f->piece_end, starts + n, sizeof f->piece_end);
@@ -121,7 +122,7 @@ static roost_status open_window(value_fetch *f, batch *asked) {
     gather_values(f->table, requests->spans, f->places, first, n, column_piece(&f->values, first));
     column_write(&f->values, first, n);
   } else {
-    backend_run(f->backend, ask_for_value_step, requests, n);
+    run_over_spans(f->backend, ask_for_value_step, requests, &requests->spans, first, n, 1);
     *asked =
         (batch){n, requests->asked_keys, f->table->options.multi ? (char *)requests->numbers : NULL,
                 f->values.array + first * f->values.size, NULL};

@@ -36,3 +36,54 @@ void sort_members(backend *processor, group_plan *plan) {
   groups->members = plan->sort.order[0];
   backend_run(processor, mark_run_step, groups, groups->n);
 }
+
+sorted_group_plan carve_sorted_groups(backend *processor, carver *block, int64_t n, int key_size,
+                                      int moving_value_size) {
+  int value_size = moving_value_size ? moving_value_size : (int)sizeof(uint32_t);
+  sorted_group_plan plan = {.sort = {.n = n, .key_size = key_size, .value_size = value_size}};
+  processor->ops->sort_pairs(processor, &plan.sort);
+  plan.sort.sorted_keys = carve(block, n, key_size);
+  plan.sort.sorted_values = carve(block, n, value_size);
+  plan.groups.leaders = plan.places =
+      moving_value_size ? NULL : (uint32_t *)carve(block, n, sizeof(uint32_t));
+  plan.workspace = carve_workspace(processor, block, n + 1);
+  /* The sort's workspace is free by the time that these are written. */
+  carver after_sort = *block;
+  plan.sort.workspace = carve(block, (int64_t)plan.sort.workspace_size, 1);
+  plan.groups.numbers = (uint32_t *)carve(&after_sort, n + 1, sizeof(uint32_t));
+  plan.groups.starts = (uint32_t *)carve(&after_sort, n + 1, sizeof(uint32_t));
+  block->used = most(block->used, after_sort.used);
+  return plan;
+}
+
+roost_status sort_into_groups(backend *processor, sorted_group_plan *plan, const char *keys,
+                              const char *values, int64_t n) {
+  grouping *groups = &plan->groups;
+  pair_sort *sort = &plan->sort;
+  if (plan->places) {
+    backend_run(processor, count_from_step,
+                &(count_arguments){(char *)plan->places, sizeof(uint32_t), 0}, n);
+  }
+  sort->n = n;
+  sort->keys = keys;
+  sort->values = plan->places ? (const void *)plan->places : values;
+  processor->ops->sort_pairs(processor, sort);
+  groups->keys = sort->sorted_keys;
+  groups->key_size = sort->key_size;
+  groups->n = (uint32_t)n;
+  groups->sorted_groups = groups->numbers;
+  backend_run(processor, mark_last_member_step, groups, n);
+  processor->ops->prefix_sum(processor, groups->numbers, n + 1, plan->workspace);
+  processor->ops->copy(processor, &groups->count, groups->numbers + n, sizeof groups->count);
+  roost_status status = processor->ops->wait(processor);
+  if (status != ROOST_OK) return status;
+  backend_run(processor, mark_run_step, groups, n);
+  if (plan->places) {
+    groups->members = sort->sorted_values;
+    gather_rows(processor, groups->leaders, groups->members, groups->starts, groups->count,
+                sizeof(uint32_t));
+  } else {
+    groups->leaders = groups->starts;
+  }
+  return ROOST_OK;
+}

@@ -8,7 +8,7 @@
 
 enum {
   COMBINE_FROM = 1 << 17, /* shorter batches do not repay the sample */
-  CENSUS_FROM = 1 << 17,  /* shorter batches count their new keys by trying them */
+  CENSUS_FROM = 1 << 15,  /* shorter batches count their new keys by trying them */
   CENSUS_SAMPLE = 1 << 14 /* keys at most; the estimate is then within about 1% */
 };
 

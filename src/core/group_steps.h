@@ -4,16 +4,16 @@
 
 #include "operation.h"
 
-#define ROOST_GROUP_STEPS(X)   \
-  X(meet_equal_keys, grouping) \
-  X(mark_leader, grouping)     \
-  X(join_group, grouping)      \
-  X(mark_run, grouping)        \
-  X(fold_run, group_update)    \
+#define ROOST_GROUP_STEPS(X)    \
+  X(meet_equal_keys, grouping)  \
+  X(mark_leader, grouping)      \
+  X(join_group, grouping)       \
+  X(mark_last_member, grouping) \
+  X(mark_run, grouping)         \
+  X(fold_run, group_update)     \
   X(spread_outcome, group_update)
 
-/* A group is the inputs with one key, and its leader is the first of them. Groups are numbered in
-   the order of their leaders. */
+/* A group is the inputs with one key, and its leader is the first of them.  */
 typedef struct {
   const char *keys;
   int key_size;
@@ -54,6 +54,14 @@ ROOST_INLINE void join_group(const grouping *g, int64_t i) {
   uint32_t leader = g->group[i];
   g->group[i] = g->numbers[leader];
   if (leader == i) g->leaders[g->group[i]] = leader;
+}
+
+/* For keys of 4 or 8 bytes that are sorted. Leaves flags in numbers, for a prefix sum. */
+ROOST_INLINE void mark_last_member(const grouping *g, int64_t i) {
+  const char *key = g->keys + i * g->key_size;
+  g->numbers[i] =
+      i + 1 == g->n || load_word(key, g->key_size) != load_word(key + g->key_size, g->key_size);
+  if (i == 0) g->numbers[g->n] = 0;
 }
 
 ROOST_INLINE void mark_run(const grouping *g, int64_t i) {

@@ -1,7 +1,8 @@
-/* The arguments of the two ways to rearrange rows that every back end offers. */
+/* The arguments of the ways to rearrange rows that back ends offer. */
 #ifndef ROOST_CORE_ROWS_H
 #define ROOST_CORE_ROWS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Sorts the numbers 0 to n - 1 by their labels, stably. */
@@ -12,6 +13,16 @@ typedef struct {
   uint32_t *order[2];
   void *workspace; /* of workspace_size(n) bytes */
 } label_sort;
+
+/* Sorts pairs by their keys, stably, into other arrays. Keys and values have 4 or 8 bytes. */
+typedef struct {
+  int64_t n;
+  int key_size, value_size;
+  const void *keys, *values;
+  void *sorted_keys, *sorted_values;
+  void *workspace; /* null to ask for its size */
+  size_t workspace_size;
+} pair_sort;
 
 /* Copies n rows of size bytes. A null list of rows means 0, 1, 2 and so on. */
 typedef struct {

@@ -42,7 +42,8 @@ typedef struct {
   const uint32_t *rows; /* null for those from first_row on */
   int64_t first_row, n;
   int64_t *starts, *places;
-  int64_t first; /* the position that keys begins with */
+  span_list spans; /* for repeat_run_key */
+  int64_t first;   /* the position that keys begins with */
   char *keys;
 } run_listing;
 
@@ -54,8 +55,7 @@ ROOST_INLINE void list_run(const run_listing *a, int64_t i) {
 }
 
 ROOST_INLINE void repeat_run_key(const run_listing *a, int64_t i) {
-  span_list spans = {a->starts, a->n};
-  int64_t row = a->first_row + place_in_spans(spans, a->first + i).span;
+  int64_t row = a->first_row + place_in_spans(a->spans, a->first + i).span;
   copy_slice(a->keys + i * a->store.key_size, item_at(&a->store.array, row), a->store.key_size);
 }
 
@@ -88,10 +88,11 @@ typedef struct {
   int64_t used;      /* items of the pool before this batch */
   int64_t extension; /* items by which the pool's last run grows where it is */
   int64_t max_values;
-  int64_t *claims; /* prefix sums: the items of the runs that get a new place... */
-  int64_t *moves;  /* ...the values that they take there... */
-  int64_t *added;  /* ...and the values that are appended */
-  int64_t *places; /* where the appended values go */
+  int64_t *claims;  /* prefix sums: the items of the runs that get a new place... */
+  int64_t *moves;   /* ...the values that they take there... */
+  int64_t *added;   /* ...and the values that are appended */
+  int64_t *places;  /* where the appended values go */
+  span_list moving; /* moves, as spans */
 } run_update;
 
 typedef struct {
@@ -135,8 +136,7 @@ ROOST_INLINE int64_t claimed_place(const run_update *a, int64_t group) {
 /* Until settle_run, places holds where the runs were. */
 ROOST_INLINE void move_value(const run_update *a, int64_t i) {
   slice part = nth_slice(a->write.cut, i);
-  span_list moves = {a->moves, a->write.update.groups.count};
-  span_place value = place_in_spans(moves, part.item);
+  span_place value = place_in_spans(a->moving, part.item);
   copy_slice(item_at(&a->pool, claimed_place(a, value.span) + value.offset) + part.offset,
              item_at(&a->pool, a->places[value.span] + value.offset) + part.offset, part.bytes);
 }
@@ -154,7 +154,7 @@ ROOST_INLINE void append_value(const run_update *a, int64_t i) {
   const group_update *u = &a->write.update;
   slice part = nth_slice(a->write.cut, i);
   uint32_t group = u->groups.sorted_groups[part.item];
-  int64_t member = u->groups.members[part.item];
+  int64_t member = u->groups.members ? u->groups.members[part.item] : part.item;
   int64_t nth = part.item - u->groups.starts[group];
   bool fits = nth < a->added[group + 1] - a->added[group];
   if (u->inputs.outcome && part.offset == 0) {

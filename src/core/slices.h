@@ -41,17 +41,39 @@ ROOST_INLINE void copy_slice(char *to, const char *from, int bytes) {
 typedef struct {
   const int64_t *starts;
   int64_t n;
+  /* Optional: the span of every HINT_STRIDE-th position from hinted_from on. */
+  int64_t *hints;
+  int64_t hinted_from;
 } span_list;
+
+enum { HINT_STRIDE = 128 };
 
 typedef struct {
   int64_t span, offset;
 } span_place;
 
-ROOST_INLINE span_place place_in_spans(span_list spans, int64_t position) {
-  int64_t span = 0;
-  for (int64_t length = spans.n; length > 1; length -= length / 2) {
-    span += spans.starts[span + length / 2] <= position ? length / 2 : 0;
+ROOST_INLINE int64_t search_spans(const int64_t *starts, uint32_t n, int64_t position) {
+  uint32_t span = 0;
+  for (uint32_t length = n; length > 1; length -= length / 2) {
+    span += starts[span + length / 2] <= position ? length / 2 : 0;
   }
+  return span;
+}
+
+ROOST_INLINE void hint_span(const span_list *spans, int64_t i) {
+  spans->hints[i] =
+      search_spans(spans->starts, (uint32_t)spans->n, spans->hinted_from + i * HINT_STRIDE);
+}
+
+ROOST_INLINE span_place place_in_spans(span_list spans, int64_t position) {
+  int64_t first = 0;
+  int64_t n = spans.n;
+  if (spans.hints) {
+    const int64_t *hint = spans.hints + (uint64_t)(position - spans.hinted_from) / HINT_STRIDE;
+    first = hint[0];
+    n = hint[1] - first + 1;
+  }
+  int64_t span = first + search_spans(spans.starts + first, (uint32_t)n, position);
   span_place place = {span, position - spans.starts[span]};
   return place;
 }

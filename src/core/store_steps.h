@@ -140,8 +140,11 @@ ROOST_INLINE void notice_stored(const row_update *a, int64_t i) {
 }
 
 ROOST_INLINE void check_member(const row_update *a, int64_t i) {
-  uint32_t leader = a->update.groups.leaders[a->update.groups.group[i]];
-  if (leader != i && !same_bytes(key_of_input(a, i), key_of_input(a, leader), a->store.key_size)) {
+  const grouping *g = &a->update.groups;
+  uint32_t leader = g->leaders[g->members ? g->sorted_groups[i] : g->group[i]];
+  int64_t member = g->members ? g->members[i] : i;
+  if (leader != member &&
+      !same_bytes(key_of_input(a, member), key_of_input(a, leader), a->store.key_size)) {
     atomic_count(&a->counts->count, 1);
   }
 }

@@ -117,6 +117,8 @@ static size_t workspace_size(backend *self, int64_t n) {
 
 static void sort(backend *self, label_sort *labels) { launch_sort(queue_of(self), labels); }
 
+static void sort_pairs(backend *self, pair_sort *pairs) { launch_pair_sort(queue_of(self), pairs); }
+
 static void prefix_sum(backend *self, uint32_t *numbers, int64_t n, void *workspace) {
   launch_prefix_sum(queue_of(self), numbers, n, workspace);
 }
@@ -153,6 +155,7 @@ static const backend_ops cuda_ops = {.id = ROOST_BACKEND_CUDA,
                                      .copy_rows = copy_rows,
                                      .workspace_size = workspace_size,
                                      .sort = sort,
+                                     .sort_pairs = sort_pairs,
                                      .prefix_sum = prefix_sum,
                                      .long_prefix_sum = long_prefix_sum,
                                      .lookup = cuda_lookup,

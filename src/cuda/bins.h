@@ -6,8 +6,6 @@
 
 #include "cuda_backend.h"
 
-enum { STREAMED_FROM = 1 << 17 }; /* keys that repay the streamed path's extra launches */
-
 /* Bins for n records of so many pages, each for a share of them. A bin's count varies most when the
    batch repeats a few keys: allow six deviations for as few keys as fill half of its slots. */
 static inline bin_set size_bins(const layout *table, int64_t n, int64_t bins, double share,

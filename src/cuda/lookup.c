@@ -4,6 +4,8 @@
 #include "bins.h"
 #include "sample.h"
 
+enum { STREAMED_FROM = 1 << 17 }; /* keys that repay the extra launches */
+
 static const double hot_lookups = 1.0 / 6;
 
 /* A region and the next one must stay in the cache beside the streams of records. */

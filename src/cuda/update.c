@@ -7,6 +7,8 @@
 #include "bins.h"
 
 enum {
+  STREAMED_WRITES_FROM = 1 << 13, /* repays the extra launches, and a tile fits the spill list */
+  FEW_PAGES_SHARE = 1 << 14,
   LONGEST_DIRECT_WRITE = 1 << 23, /* keeps the cells of its election near the cache's size */
   MOST_SWEEPS = 32,               /* more would be slower than the direct path */
   MOST_SWEPT_RECORDS = 1 << 30    /* held at once; the arena is indexed with 32 bits */
@@ -14,8 +16,10 @@ enum {
 
 static const int64_t longest_swept_write = (int64_t)3 << 30;
 
+/* A block takes a page, so a table of few pages must not have much to do for each. */
 static bool streaming_pays(const gpu_queue *queue, int64_t pages, int64_t n) {
-  return n >= STREAMED_FROM + pages * PAGE_BUCKETS / 2 && pages >= queue->processors;
+  return n >= STREAMED_WRITES_FROM + pages * PAGE_BUCKETS / 2 &&
+         (pages >= queue->processors || n <= pages * FEW_PAGES_SHARE);
 }
 
 /* ---- Plans ---- */

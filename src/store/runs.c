@@ -1,5 +1,6 @@
 /* The values of a multi table. Each key has one run of the pool. A run that is full moves to the
  * pool's end, and compaction takes back what it leaves behind. */
+#include "spans.h"
 #include "store.h"
 
 /* An export lists at least this many rows at a time, so that it soon catches up with a cursor. */
@@ -11,7 +12,8 @@ void gather_values(
   backend *processor = t->context->backend;
   value_gathering gathering = {t->store.pool, spans,  places,
                                first,         values, slices_of(processor, t->options.value_size)};
-  backend_run(processor, gather_value_step, &gathering, n * gathering.cut.count);
+  run_over_spans(processor, gather_value_step, &gathering, &gathering.spans, first, n,
+                 gathering.cut.count);
 }
 
 /* ---- Compaction ---- */
@@ -41,7 +43,7 @@ static roost_status slide_window(roost_table *t, compaction_plan *p, int64_t len
   roost_status status = p->backend->ops->wait(p->backend);
   for (int64_t done = 0; done < items && status == ROOST_OK; done += p->window_length) {
     int64_t n = least(p->window_length, items - done);
-    gather_values(t, (span_list){sliding->starts, length}, sliding->places, done, n,
+    gather_values(t, (span_list){.starts = sliding->starts, .n = length}, sliding->places, done, n,
                   sliding->buffer);
     backend_run(p->backend, put_value_step, sliding, n * sliding->cut.count);
     sliding->filled += n;
@@ -121,7 +123,9 @@ void append_to_runs(roost_table *t, const append_plan *plan) {
   const grouping *groups = &runs.write.update.groups;
   runs.write.store = store->rows;
   runs.pool = store->pool;
-  backend_run(processor, move_value_step, &runs, plan->moved * runs.write.cut.count);
+  runs.moving = (span_list){.starts = runs.moves, .n = groups->count};
+  run_over_spans(processor, move_value_step, &runs, &runs.moving, 0, plan->moved,
+                 runs.write.cut.count);
   backend_run(processor, settle_run_step, &runs, groups->count);
   backend_run(processor, append_value_step, &runs, (int64_t)groups->n * runs.write.cut.count);
   store->used = plan->used;
@@ -169,13 +173,15 @@ roost_status export_runs(roost_table *t, int64_t *position, char *keys, char *va
     if (status != ROOST_OK) break;
     listing->first = *position - mark->before;
     int64_t given = most(0, least(room - *n, listed - listing->first));
+    listing->spans = (span_list){.starts = listing->starts, .n = listing->n};
     if (keys) {
       listing->keys = keys + *n * t->options.key_size;
-      backend_run(processor, repeat_run_key_step, listing, given);
+      run_over_spans(processor, repeat_run_key_step, listing, &listing->spans, listing->first,
+                     given, 1);
     }
     if (values) {
-      gather_values(t, (span_list){listing->starts, listing->n}, listing->places, listing->first,
-                    given, values + *n * t->options.value_size);
+      gather_values(t, listing->spans, listing->places, listing->first, given,
+                    values + *n * t->options.value_size);
     }
     *n += given;
     *position += given;

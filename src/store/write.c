@@ -3,30 +3,58 @@
  * at all, and one that finds no room is tried again at half the length. */
 #include "store.h"
 
+enum { SORTED_FROM = 1 << 16 }; /* inputs; shorter pieces are grouped within the cache */
+
 typedef struct {
   roost_table *table;
+  bool sorts; /* then sorted takes the place of grouped */
   row_search search;
   group_plan grouped;
+  sorted_group_plan sorted;
+  void *workspace;
   row_update write;
   append_plan append;
   uint32_t new_keys;
   bool clashed; /* two different keys had one fingerprint */
 } write_plan;
 
-static void plan_write(void *plan, carver *block, int64_t n) {
+/* The arrays with an item for each distinct key. */
+static void plan_keys(void *plan, carver *block, int64_t n) {
   write_plan *p = plan;
-  backend *processor = p->table->context->backend;
   row_update *write = &p->write;
   int tag_bytes = tag_size(p->table->options.key_size);
-  p->search = carve_search(p->table, block, n);
-  p->grouped = carve_groups(processor, block, n);
-  write->rows = p->search.rows;
+  write->rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
   write->tags = carve(block, n, tag_bytes);
   write->new_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
   write->new_tags = carve(block, n, tag_bytes);
   write->new_rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
   write->update.group_outcome = (uint8_t *)carve(block, n, 1);
-  if (p->table->options.multi) p->append = carve_append(processor, block, n);
+  if (p->table->options.multi) p->append = carve_append(p->table->context->backend, block, n);
+}
+
+/* Short values are sorted with their keys, and later read in order. Outcomes need the old order. */
+static int moving_value_size(const write_plan *p) {
+  const roost_table_options *options = &p->table->options;
+  bool moves = !is_fingerprinted(options->key_size) && options->value_size <= 8 &&
+               !p->write.update.inputs.outcome;
+  return moves ? options->value_size : 0;
+}
+
+static void plan_write(void *plan, carver *block, int64_t n) {
+  write_plan *p = plan;
+  const roost_table_options *options = &p->table->options;
+  backend *processor = p->table->context->backend;
+  if (is_fingerprinted(options->key_size)) p->search.tags = carve(block, n, sizeof(uint64_t));
+  p->sorts = options->multi && processor->ops->sort_pairs && n >= SORTED_FROM;
+  if (p->sorts) {
+    p->sorted =
+        carve_sorted_groups(processor, block, n, tag_size(options->key_size), moving_value_size(p));
+    p->workspace = p->sorted.workspace;
+    return;
+  }
+  p->grouped = carve_groups(processor, block, n);
+  p->workspace = p->grouped.sort.workspace;
+  plan_keys(p, block, n);
 }
 
 /* While a table is being built its keys tend to be all new, and then they need no grouping. */
@@ -64,26 +92,50 @@ static roost_status add_as_new(write_plan *p, const char *tags, bool *added) {
   return ROOST_OK;
 }
 
+/* Only now is it known how many keys there are, and so what memory they need. */
+static roost_status group_by_sorting(write_plan *p, const char **tags) {
+  backend *processor = p->table->context->backend;
+  group_update *update = &p->write.update;
+  roost_status status =
+      sort_into_groups(processor, &p->sorted, *tags, update->inputs.values, update->inputs.n);
+  if (status != ROOST_OK) return status;
+  update->groups = p->sorted.groups;
+  if (!update->groups.members) {
+    *tags = update->inputs.keys = p->sorted.sort.sorted_keys;
+    update->inputs.values = p->sorted.sort.sorted_values;
+  }
+  int64_t keys = update->groups.count;
+  status = scratch_claim(processor, SCRATCH_KEYS, plan_keys, p, &keys);
+  if (status != ROOST_OK || keys == update->groups.count) return status;
+  return fail(ROOST_ERR_MEMORY, "the scratch memory is too small for the keys of a piece");
+}
+
+static roost_status group_by_hashing(write_plan *p, const char *tags) {
+  const roost_table *t = p->table;
+  roost_status status =
+      find_groups(t->context->backend, &p->grouped, tags, tag_size(t->options.key_size),
+                  p->write.update.inputs.n, t->store.rows.seed);
+  p->write.update.groups = p->grouped.groups;
+  return status;
+}
+
 /* Groups the inputs, finds each group's row, and counts the new keys. */
 static roost_status resolve_keys(write_plan *p, const char *tags) {
   roost_table *t = p->table;
   backend *processor = t->context->backend;
   row_update *write = &p->write;
-  const grouping *groups = &p->grouped.groups;
+  const grouping *groups = &write->update.groups;
   batch inputs = write->update.inputs;
   int tag_bytes = tag_size(t->options.key_size);
-  roost_status status =
-      find_groups(processor, &p->grouped, tags, tag_bytes, inputs.n, t->store.rows.seed);
+  roost_status status = p->sorts ? group_by_sorting(p, &tags) : group_by_hashing(p, tags);
   if (status != ROOST_OK) return status;
-  write->update.groups = *groups;
   gather_rows(processor, write->tags, tags, groups->leaders, groups->count, tag_bytes);
   look_up_tags(t, write->tags, groups->count, write->rows);
   if (is_fingerprinted(t->options.key_size) && groups->count < inputs.n) {
     backend_run(processor, check_member_step, write, inputs.n);
   }
   backend_run(processor, mark_new_group_step, write, groups->count);
-  processor->ops->prefix_sum(processor, write->new_before, groups->count + 1,
-                             p->grouped.sort.workspace);
+  processor->ops->prefix_sum(processor, write->new_before, groups->count + 1, p->workspace);
   processor->ops->copy(processor, &p->new_keys, write->new_before + groups->count,
                        sizeof p->new_keys);
   tally counts;
@@ -157,7 +209,7 @@ static roost_status write_piece(write_plan *p) {
 static roost_status append_piece(write_plan *p) {
   roost_table *t = p->table;
   block_array *pool = &t->store.pool;
-  sort_inputs(p);
+  if (!p->sorts) sort_inputs(p);
   roost_status status = size_runs(t, &p->append, &p->write);
   if (status == ROOST_OK)
     status = store_make_room(t, p->new_keys, blocks_lack(pool, p->append.used));
@@ -194,6 +246,7 @@ static roost_status try_piece(roost_table *t, const operation *op, batch inputs,
   roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_write, &plan, length);
   plan.write.update.inputs.n = *length;
   if (status == ROOST_OK) status = apply_piece(&plan);
+  scratch_unclaim(processor, SCRATCH_KEYS);
   scratch_unclaim(processor, SCRATCH_GROUPS);
   *clashed = plan.clashed;
   return status;
