@@ -37,6 +37,9 @@ void launch_pair_sort(gpu_queue *queue, pair_sort *sort);
 void launch_prefix_sum(gpu_queue *queue, uint32_t *numbers, int64_t n, void *workspace);
 void launch_long_prefix_sum(gpu_queue *queue, int64_t *numbers, int64_t n, void *workspace);
 
+size_t partition_workspace_size(gpu_queue *queue, int64_t n, int owners);
+void launch_partition(gpu_queue *queue, const partition *given);
+
 void launch_rebuild(gpu_queue *queue, const layout *from, const layout *to, int segment_index,
                     tally *counts);
 void launch_export(gpu_queue *queue, const export_arguments *range);

@@ -25,13 +25,43 @@ __global__ void copy_rows(const row_copy rows) {
   }
 }
 
+// A row of one unit is too little for a thread to have in flight. A block's rows are neighbours, so
+// that those of one run of a partition meet in its cache.
+constexpr unsigned GATHER_THREADS = 512;
+constexpr unsigned GATHERED = 8;
+
+template <class Unit>
+__global__ __launch_bounds__(GATHER_THREADS) void gather_units(const row_copy rows) {
+  const int64_t first = int64_t{blockIdx.x} * (GATHER_THREADS * GATHERED) + threadIdx.x;
+  uint32_t sources[GATHERED];
+  Unit held[GATHERED];
+#pragma unroll
+  for (unsigned j = 0; j < GATHERED; j++) {
+    sources[j] = __ldcs(rows.from_rows + least(first + j * GATHER_THREADS, rows.n - 1));
+  }
+#pragma unroll
+  for (unsigned j = 0; j < GATHERED; j++) {
+    held[j] = __ldg(static_cast<const Unit *>(rows.from) + sources[j]);
+  }
+#pragma unroll
+  for (unsigned j = 0; j < GATHERED; j++) {
+    const int64_t row = first + j * GATHER_THREADS;
+    if (row < rows.n) static_cast<Unit *>(rows.to)[row] = held[j];
+  }
+}
+
 template <class Unit>
 bool copy_in_units(gpu_queue *queue, const row_copy &rows) {
   const uintptr_t bits =
       reinterpret_cast<uintptr_t>(rows.to) | reinterpret_cast<uintptr_t>(rows.from) | rows.size;
   if (bits % sizeof(Unit) != 0) return false;
   const int64_t units = rows.n * (rows.size / static_cast<int>(sizeof(Unit)));
-  launch(queue, copy_rows<Unit>, blocks_for(units, THREADS), THREADS, 0, rows);
+  if (units == rows.n && rows.from_rows && !rows.to_rows) {
+    launch(queue, gather_units<Unit>, blocks_for(units, int64_t{GATHER_THREADS} * GATHERED),
+           GATHER_THREADS, 0, rows);
+  } else {
+    launch(queue, copy_rows<Unit>, blocks_for(units, THREADS), THREADS, 0, rows);
+  }
   return true;
 }
 

@@ -5,7 +5,7 @@ add_library(roost_internal OBJECT
   sample.c scratch.c shard.c spans.c status.c table.c
   find_all.c index_of.c number.c view.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
-  host/backend.c host/pages.c
+  host/backend.c host/pages.c host/partition.c
   store/blocks.c store/erase.c store/read.c store/runs.c store/store.c store/write.c
   transport/mpi.c)
 target_include_directories(roost_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
@@ -17,7 +17,7 @@ if(ROOST_CUDA)
   target_sources(roost_internal PRIVATE
     cuda/backend.c cuda/device.c cuda/lookup.c cuda/update.c
     ${kernels}/combine.cu ${kernels}/direct.cu ${kernels}/export.cu ${kernels}/lookup.cu ${kernels}/merge.cu
-    ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu ${kernels}/steps.cu)
+    ${kernels}/partition.cu ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu ${kernels}/steps.cu)
   target_include_directories(roost_internal PRIVATE ${kernels})
   list(APPEND dependencies CUDA::cudart_static)
 endif()

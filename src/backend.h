@@ -49,6 +49,8 @@ typedef struct {
   /* Replaces each number with the sum of those before it. */
   void (*prefix_sum)(backend *self, uint32_t *numbers, int64_t n, void *workspace);
   void (*long_prefix_sum)(backend *self, int64_t *numbers, int64_t n, void *workspace);
+  size_t (*partition_workspace_size)(backend *self, int64_t n, int owners);
+  void (*partition)(backend *self, const partition *piece);
 
   void (*lookup)(backend *self, const layout *table, const operation *op, batch queries);
   /* Optional, for a processor on which hot keys are slow. Writes a batch with the same effect and
@@ -147,6 +149,15 @@ static inline label_sort carve_sort(backend *self, carver *block, int64_t n) {
   }
   sort.workspace = carve_workspace(self, block, n);
   return sort;
+}
+
+/* Lays out a partition of up to n rows, all but its columns. */
+static inline partition carve_partition(backend *self, carver *block, int64_t n, int owners) {
+  partition piece = {.owners = owners};
+  piece.starts = (uint32_t *)carve(block, (int64_t)owners + 1, sizeof(uint32_t));
+  piece.places = (uint32_t *)carve(block, n, sizeof(uint32_t));
+  piece.workspace = carve(block, (int64_t)self->ops->partition_workspace_size(self, n, owners), 1);
+  return piece;
 }
 
 /* Sorts n labels that lie below label_end. */

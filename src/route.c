@@ -38,8 +38,7 @@ typedef struct {
   int64_t first, length; /* the piece in hand */
   int64_t unsent;        /* of that piece */
   int64_t piece_room, inbox_room;
-  label_sort by_owner;
-  uint32_t *starts;
+  partition by_owner;
   record_arrays outbox, inbox;
   int64_t box_bytes;
 } route;
@@ -103,8 +102,7 @@ static void plan_route(void *plan, carver *block, int64_t n) {
   column_carve(&r->outcome, block, r->piece_room);
   if (r->context->ranks == 1) return;
 
-  r->by_owner = carve_sort(r->backend, block, r->piece_room);
-  r->starts = (uint32_t *)carve(block, r->context->ranks + 1, sizeof(uint32_t));
+  r->by_owner = carve_partition(r->backend, block, r->piece_room, r->context->ranks);
   /* An owner gets about as much as a sender has; the eighth covers the luck of the hash. */
   r->inbox_room = least(n + n / 8, r->all.sum);
   int64_t before = block->used;
@@ -143,24 +141,29 @@ static roost_status sort_piece(route *r) {
   int ranks = r->context->ranks;
   int value_size = r->values.size;
   batch piece = take_piece(r);
-  backend_run(processor, find_owner_step,
-              &(owner_arguments){piece.keys, r->keys.size, ranks, r->by_owner.labels[0]}, piece.n);
-  sort_labels(processor, &r->by_owner, piece.n, ranks);
-  backend_run(processor, find_start_step,
-              &(start_arguments){r->by_owner.labels[0], (uint32_t)piece.n, r->starts}, ranks + 1);
-
-  const uint32_t *order = r->by_owner.order[0];
-  gather_rows(processor, r->outbox.keys, piece.keys, order, piece.n, r->keys.size);
-  if (piece.values) {
-    gather_rows(processor, r->outbox.values, piece.values, order, piece.n, value_size);
-  } else if (r->outbox.values) {
+  partition *split = &r->by_owner;
+  *split = (partition){piece.n,
+                       ranks,
+                       r->keys.size,
+                       value_size,
+                       piece.keys,
+                       piece.values,
+                       r->outbox.keys,
+                       r->outbox.values,
+                       split->starts,
+                       split->places,
+                       piece.answers || piece.outcome,
+                       split->workspace};
+  processor->ops->partition(processor, split);
+  if (!piece.values && r->outbox.values) {
     backend_run(processor, repeat_pattern_step,
                 &(pattern_arguments){(uint32_t *)r->outbox.values, ones_of(r->op->type)},
                 piece.n * value_size / 4);
   }
   mark_skipped(processor, (uint8_t *)r->outbox.outcome, 0, piece.n);
 
-  processor->ops->copy(processor, p->starts, r->starts, ((size_t)ranks + 1) * sizeof *p->starts);
+  processor->ops->copy(processor, p->starts, split->starts,
+                       ((size_t)ranks + 1) * sizeof *p->starts);
   roost_status status = processor->ops->wait(processor);
   for (int peer = 0; peer < ranks; peer++) p->sent[peer] = p->starts[peer];
   r->unsent = piece.n;
@@ -168,14 +171,14 @@ static roost_status sort_piece(route *r) {
 }
 
 static void restore_piece(route *r) {
-  const uint32_t *order = r->by_owner.order[0];
+  const uint32_t *places = r->by_owner.places;
   if (r->answers.array) {
-    scatter_rows(r->backend, column_piece(&r->answers, r->first), order, r->outbox.answers,
-                 r->length, r->answers.size);
+    gather_rows(r->backend, column_piece(&r->answers, r->first), r->outbox.answers, places,
+                r->length, r->answers.size);
   }
   if (r->outcome.array) {
-    scatter_rows(r->backend, column_piece(&r->outcome, r->first), order, r->outbox.outcome,
-                 r->length, 1);
+    gather_rows(r->backend, column_piece(&r->outcome, r->first), r->outbox.outcome, places,
+                r->length, 1);
   }
   return_piece(r);
 }

@@ -7,7 +7,6 @@
 #define ROOST_ROUTE_STEPS(X)      \
   X(sample_key, sample_arguments) \
   X(find_owner, owner_arguments)  \
-  X(find_start, start_arguments)  \
   X(repeat_pattern, pattern_arguments)
 
 enum { SAMPLE_KEYS = 2048, SAMPLE_CELLS = 2 * SAMPLE_KEYS };
@@ -35,26 +34,6 @@ typedef struct {
 
 ROOST_INLINE void find_owner(const owner_arguments *a, int64_t i) {
   a->owners[i] = (uint32_t)owner_of_key(a->keys + i * a->key_size, a->key_size, a->ranks);
-}
-
-typedef struct {
-  const uint32_t *sorted;
-  uint32_t n;
-  uint32_t *starts;
-} start_arguments;
-
-/* Where the run of the number i begins in a sorted array. */
-ROOST_INLINE void find_start(const start_arguments *a, int64_t i) {
-  uint32_t low = 0;
-  for (uint32_t high = a->n; low < high;) {
-    uint32_t middle = low + (high - low) / 2;
-    if (a->sorted[middle] < i) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  a->starts[i] = low;
 }
 
 typedef struct {

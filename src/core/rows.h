@@ -2,6 +2,7 @@
 #ifndef ROOST_CORE_ROWS_H
 #define ROOST_CORE_ROWS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,5 +34,18 @@ typedef struct {
   const void *from;
   const uint32_t *from_rows;
 } row_copy;
+
+/* Splits n > 0 rows into a run for each owner, stably. Gathering by their places is the reverse. */
+typedef struct {
+  int64_t n;
+  int owners;
+  int key_size, value_size;
+  const char *keys, *values; /* values may be null */
+  char *split_keys, *split_values;
+  uint32_t *starts;  /* of each owner's run, and the end of the last */
+  uint32_t *places;  /* n: where each row went... */
+  bool wants_places; /* ...or anything, if this is false */
+  void *workspace;   /* of partition_workspace_size bytes */
+} partition;
 
 #endif

@@ -127,6 +127,14 @@ static void long_prefix_sum(backend *self, int64_t *numbers, int64_t n, void *wo
   launch_long_prefix_sum(queue_of(self), numbers, n, workspace);
 }
 
+static size_t partition_workspace(backend *self, int64_t n, int owners) {
+  return partition_workspace_size(queue_of(self), n, owners);
+}
+
+static void partition_rows(backend *self, const partition *piece) {
+  launch_partition(queue_of(self), piece);
+}
+
 static void combine(backend *self, const layout *table, const operation *op, batch inputs,
                     char *keys, char *values) {
   launch_combine(queue_of(self), table, op, inputs, keys, values, self->counts);
@@ -158,6 +166,8 @@ static const backend_ops cuda_ops = {.id = ROOST_BACKEND_CUDA,
                                      .sort_pairs = sort_pairs,
                                      .prefix_sum = prefix_sum,
                                      .long_prefix_sum = long_prefix_sum,
+                                     .partition_workspace_size = partition_workspace,
+                                     .partition = partition_rows,
                                      .lookup = cuda_lookup,
                                      .combine = combine,
                                      .all_distinct = cuda_all_distinct,

@@ -4,6 +4,9 @@
 
 #include "backend.h"
 
+size_t host_partition_workspace_size(backend *self, int64_t n, int owners);
+void host_partition(backend *self, const partition *piece);
+
 void host_lookup(backend *self, const layout *table, const operation *op, batch queries);
 roost_status host_plan_update(backend *self, const layout *table, update_job *job);
 roost_status host_update(backend *self, const layout *table, const update_job *job, tally *counts);
