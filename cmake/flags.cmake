@@ -19,7 +19,8 @@ add_compile_definitions(
   ROOST_WITH_NCCL=$<BOOL:${ROOST_NCCL}>)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>"
+  $<$<COMPILE_LANGUAGE:CUDA>:--threads=0>) # a file's architectures compile side by side
 if(ROOST_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>
                       $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)

@@ -13,18 +13,19 @@ if(ROOST_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # Later GPUs compile the PTX that comes with 90.
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
+    message(STATUS "Roost: building for every GPU. Naming yours is faster: "
+                   "-DCMAKE_CUDA_ARCHITECTURES=90")
   endif()
   enable_language(CXX CUDA)
-  find_package(CUDAToolkit 12 REQUIRED)
+  find_package(CUDAToolkit 12.5 REQUIRED)
 
   set(nccl_hints ${NCCL_ROOT} $ENV{NCCL_ROOT} ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_TARGET_DIR})
   find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
   find_library(NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib lib64)
 endif()
 
-if(ROOST_CUDA AND NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
-  set(ROOST_NCCL ON)
-else()
+option(ROOST_NCCL "Build the NCCL transport if NCCL is found" ON)
+if(NOT (ROOST_CUDA AND NCCL_INCLUDE_DIR AND NCCL_LIBRARY))
   set(ROOST_NCCL OFF)
 endif()
 message(STATUS "Roost: CUDA back end ${ROOST_CUDA}, NCCL transport ${ROOST_NCCL}")

@@ -10,7 +10,8 @@ add_library(roost_internal OBJECT
   transport/mpi.c)
 target_include_directories(roost_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(roost_internal PRIVATE ROOST_VERSION="${PROJECT_VERSION}")
-set(dependencies m)
+set(dependencies m pthread)
+set(runtime "")
 
 if(ROOST_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
@@ -19,29 +20,45 @@ if(ROOST_CUDA)
     ${kernels}/combine.cu ${kernels}/direct.cu ${kernels}/export.cu ${kernels}/lookup.cu ${kernels}/merge.cu
     ${kernels}/partition.cu ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu ${kernels}/steps.cu)
   target_include_directories(roost_internal PRIVATE ${kernels})
-  list(APPEND dependencies CUDA::cudart_static)
+  # objcopy cannot make g++'s "unique" symbols local.
+  target_compile_options(roost_internal PRIVATE
+    $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-fno-gnu-unique>)
+  set(runtime CUDA::cudart_static)
+  list(APPEND dependencies stdc++ dl rt)
 endif()
 if(ROOST_NCCL)
   target_sources(roost_internal PRIVATE transport/nccl.c)
   target_include_directories(roost_internal SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
   list(APPEND dependencies ${NCCL_LIBRARY})
 endif()
-target_link_libraries(roost_internal PUBLIC MPI::MPI_C ${dependencies})
+target_link_libraries(roost_internal PUBLIC MPI::MPI_C ${runtime} ${dependencies})
 
-add_library(roost $<TARGET_OBJECTS:roost_internal>)
+# Both forms hold a private CUDA runtime and show no name without the prefix roost_, so a program
+# needs no CUDA Toolkit to link, and none of its own names can clash.
+set(objects $<TARGET_OBJECTS:roost_internal>)
+if(BUILD_SHARED_LIBS)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  add_library(roost SHARED ${objects})
+  target_link_libraries(roost PRIVATE ${runtime})
+  target_link_options(roost PRIVATE -Xlinker --version-script=${exports})
+  set_target_properties(roost PROPERTIES
+    LINK_DEPENDS ${exports}
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+else()
+  # An archive cannot hide what its members share, so it gets a single member.
+  add_custom_command(OUTPUT roost.o
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o roost.o ${objects}
+            $<$<BOOL:${runtime}>:$<TARGET_FILE:${runtime}>>
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=roost_* roost.o
+    DEPENDS roost_internal ${objects} COMMAND_EXPAND_LISTS VERBATIM)
+  add_library(roost STATIC ${CMAKE_CURRENT_BINARY_DIR}/roost.o)
+  set_target_properties(roost PROPERTIES LINKER_LANGUAGE C)
+endif()
 add_library(roost::roost ALIAS roost)
 target_include_directories(roost PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# In C++, mpi.h would otherwise bring in bindings that MPI 3 removed, and that need another library.
+target_compile_definitions(roost INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(roost PUBLIC MPI::MPI_C PRIVATE ${dependencies})
-set_target_properties(roost PROPERTIES
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
-  INSTALL_RPATH_USE_LINK_PATH ON)
-
-install(TARGETS roost)
-install(FILES ${PROJECT_SOURCE_DIR}/include/roost.h TYPE INCLUDE)
-if(ROOST_CUDA)
-  # Users' kernels compile the lookup from these. In the source tree include/roost/core links here.
-  install(FILES ${PROJECT_SOURCE_DIR}/include/roost_device.cuh TYPE INCLUDE)
-  install(DIRECTORY core DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/roost
-          PATTERN *steps.h EXCLUDE)
-endif()
+set(ROOST_DEPENDENCIES ${dependencies} PARENT_SCOPE)

@@ -140,7 +140,9 @@ typedef struct {
 static roost_status poll_requests(void *subject, bool *done) {
   request_list *list = subject;
   int all = 0;
-  int result = MPI_Testall(list->count, list->requests, &all, MPI_STATUSES_IGNORE);
+  /* Volatile, or GCC takes MPICH's value for this constant for an array that is too short. */
+  MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
+  int result = MPI_Testall(list->count, list->requests, &all, no_statuses);
   *done = all;
   return check_mpi(result);
 }

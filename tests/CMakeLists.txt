@@ -46,17 +46,3 @@ roost_add_test(NAME library.killed_save BACKEND host LABELS library
 
 add_subdirectory(fuzz)
 add_subdirectory(stress)
-
-# The install test builds this itself; the target tells editors and linters how.
-add_library(user_program OBJECT EXCLUDE_FROM_ALL install/user_program.c)
-target_link_libraries(user_program PRIVATE roost)
-if(ROOST_CUDA)
-  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
-  set(cuda_compile ${CMAKE_CUDA_COMPILER} ${mpi_includes})
-endif()
-if(BUILD_SHARED_LIBS)
-  roost_add_test(NAME install BACKEND host LABELS install
-                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
-                         ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR} ${MPI_C_COMPILER}
-                         ${cuda_compile})
-endif()

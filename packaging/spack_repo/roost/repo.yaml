@@ -1,0 +1,3 @@
+repo:
+  namespace: roost
+  api: v2.0
