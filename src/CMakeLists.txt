@@ -2,7 +2,7 @@
 
 add_library(roost_internal OBJECT
   agree.c budget.c calls.c choice.c context.c groups.c inline.c local.c ordered.c rebuild.c route.c
-  sample.c scratch.c shard.c spans.c status.c table.c
+  sample.c scratch.c shard.c spans.c status.c table.c trace.c
   find_all.c index_of.c number.c view.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/pages.c host/partition.c

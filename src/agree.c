@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "context.h"
+#include "trace.h"
 
 enum { NOBODY = INT_MAX };
 
@@ -204,26 +205,27 @@ roost_status sum_before(roost_context *context, int64_t mine, int64_t *sum) {
   return status;
 }
 
-static roost_status enter_call(roost_context *context) {
+static roost_status enter_call(roost_context *context, const char *name) {
+  trace_begin(name);
   if (context->open_calls++ > 0 || !context->backend) return ROOST_OK;
   return context->backend->ops->enter(context->backend);
 }
 
-roost_status call_begin_local(roost_context *context) {
-  roost_status status = enter_call(context);
+roost_status call_begin_local(roost_context *context, const char *name) {
+  roost_status status = enter_call(context, name);
   return context->broken ? fail(ROOST_ERR_FATAL, "%s", context->breakage) : status;
 }
 
 roost_status call_begin(roost_context *context, call_identity call, roost_status status,
                         totals *shared) {
-  roost_status entered = call_begin_local(context);
+  roost_status entered = call_begin_local(context, call.name);
   if (entered != ROOST_OK) status = entered;
   if (mpi_has_ended()) status = fail(ROOST_ERR_FATAL, "%s came after MPI_Finalize", call.name);
   return vote(context, call, status, shared);
 }
 
 roost_status call_begin_destroy(roost_context *context, call_identity call, roost_status status) {
-  enter_call(context);
+  enter_call(context, call.name);
   if (is_cut_off(context)) return status;
   roost_status agreed = vote(context, call, status, NULL);
   if (agreed != ROOST_ERR_FATAL) return agreed;
@@ -236,6 +238,7 @@ roost_status call_end(roost_context *context, roost_status status) {
     context->backend->ops->leave(context->backend);
   if (status != ROOST_OK) blame_rank(context->rank);
   if (status == ROOST_ERR_FATAL) break_context(context);
+  trace_end();
   return status;
 }
 

@@ -31,7 +31,7 @@ roost_status call_begin(roost_context *context, call_identity call, roost_status
 /* Starts a destroy call, which goes ahead locally once the ranks are cut off from each other. */
 roost_status call_begin_destroy(roost_context *context, call_identity call, roost_status status);
 /* Starts a local call. */
-roost_status call_begin_local(roost_context *context);
+roost_status call_begin_local(roost_context *context, const char *name);
 /* Ends any kind. It returns the status it is given, and agrees on nothing. */
 roost_status call_end(roost_context *context, roost_status status);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "route.h"
+#include "trace.h"
 
 enum { LEAST_SCRATCH_LIMIT = 64 << 10, LARGEST_STRUCT = 4096 };
 
@@ -115,6 +116,7 @@ static void dismantle(roost_context *context) {
     scratch_trim(processor);
     processor->ops->destroy(processor);
   }
+  trace_end();
   /* MPI cannot cancel a collective, so a broken context leaves it the few buffers that it had. */
   if (context->broken) return;
   route_close(context);

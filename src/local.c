@@ -24,7 +24,7 @@ static roost_status finish(roost_table *t, roost_status status) {
 roost_status roost_owner(roost_table *t, int64_t n, const void *keys, int32_t *ranks) {
   if (!t) return null_table();
   backend *processor = t->context->backend;
-  roost_status status = call_begin_local(t->context);
+  roost_status status = call_begin_local(t->context, "roost_owner");
   if (status == ROOST_OK) status = check_array("keys", keys, n);
   if (status == ROOST_OK) status = check_array("ranks", ranks, n);
   if (status != ROOST_OK || n == 0) return call_end(t->context, status);
@@ -78,7 +78,7 @@ roost_status roost_export(roost_table *t, int64_t *cursor, int64_t room, void *k
   if (!t) return null_table();
   int64_t position = 0;
   int64_t entries = t->holding->entries(t);
-  roost_status status = call_begin_local(t->context);
+  roost_status status = call_begin_local(t->context, "roost_export");
   if (status != ROOST_OK) return call_end(t->context, status);
   if (!n || room < 0) {
     return call_end(t->context, fail(ROOST_ERR_ARGUMENT, "n is null, or room is below 0"));

@@ -7,6 +7,7 @@
 
 #include "shard.h"
 #include "status.h"
+#include "trace.h"
 
 enum {
   LEAST_PAGES = 2,                                /* see page_flip */
@@ -180,7 +181,9 @@ static roost_status rebuild(shard *s, int64_t pages) {
                 bytes_text((double)MOST_PAGES * PAGE_BYTES).text);
   }
   layout next = layout_with(s, pages);
+  trace_begin("rebuild");
   status = replace_segments(s, &next);
+  trace_end();
   if (status != ROOST_OK) return status;
   s->erased = 0;
   int64_t spare = spare_overflow(s, pages);

@@ -5,6 +5,7 @@
 
 #include "sample.h"
 #include "status.h"
+#include "trace.h"
 
 enum {
   COMBINE_FROM = 1 << 17, /* shorter batches do not repay the sample */
@@ -13,7 +14,10 @@ enum {
 };
 
 void shard_lookup(shard *s, const operation *op, batch queries) {
-  if (queries.n > 0) s->backend->ops->lookup(s->backend, &s->layout, op, queries);
+  if (queries.n == 0) return;
+  trace_begin("lookup");
+  s->backend->ops->lookup(s->backend, &s->layout, op, queries);
+  trace_end();
 }
 
 static void plan_census(void *plan, carver *block, int64_t n) {
@@ -61,7 +65,9 @@ static roost_status make_passes(shard *s, update_job *job) {
     job->entries = s->entries;
     job->room = shard_capacity(s) - s->entries;
     tally counts;
+    trace_begin("write pass");
     roost_status status = s->backend->ops->update(s->backend, &s->layout, job, &counts);
+    trace_end();
     if (status != ROOST_OK) return status;
     book(s, &counts);
     if (counts.waiting == 0) return ROOST_OK;

@@ -88,7 +88,7 @@ static roost_status check_opening(const roost_table *t, int64_t room, const roos
 
 roost_status roost_view_open_release(roost_table *t, int64_t room, roost_view *view, int release) {
   if (!t) return null_table();
-  roost_status status = call_begin_local(t->context);
+  roost_status status = call_begin_local(t->context, "roost_view_open");
   if (status == ROOST_OK) status = check_opening(t, room, view, release);
   if (status == ROOST_OK) status = create_view(t, room);
   if (status == ROOST_OK) view->state = t->view->shared;
