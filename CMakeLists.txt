@@ -8,6 +8,7 @@ project(roost VERSION ${version} LANGUAGES C
 
 option(ROOST_PROGRAM "Build the roost program" ${PROJECT_IS_TOP_LEVEL})
 option(ROOST_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(ROOST_BENCHMARKS "Build the programs that time the host back end beside its peers" OFF)
 option(ROOST_WERROR "Treat compiler warnings as errors" OFF)
 # A project that takes Roost in as a subfolder decides these for itself.
 if(PROJECT_IS_TOP_LEVEL)
@@ -36,4 +37,7 @@ if(ROOST_TESTS)
   add_subdirectory(tests/cli)
   add_subdirectory(tests/install)
   add_subdirectory(examples)
+endif()
+if(ROOST_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()
