@@ -28,11 +28,12 @@ install_packages() {
       apt-get install -y -qq --no-install-recommends "$@"
 }
 
-# need COMMAND:PACKAGE... installs the Debian package of each command that is missing.
+# need COMMAND:PACKAGE... installs the Debian package of each command that is missing. An
+# absolute path, such as a header's, may stand for the command.
 need() {
   local pair commands=() packages=()
   for pair in "$@"; do
-    have "${pair%%:*}" && continue
+    { have "${pair%%:*}" || [[ $pair == /* && -e ${pair%%:*} ]]; } && continue
     commands+=("${pair%%:*}")
     packages+=("${pair#*:}")
   done

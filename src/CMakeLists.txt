@@ -5,13 +5,23 @@ add_library(roost_internal OBJECT
   sample.c scratch.c shard.c spans.c status.c table.c trace.c
   find_all.c index_of.c number.c view.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
-  host/backend.c host/pages.c host/partition.c
+  host/backend.c host/lookup.c host/pages.c host/partition.c host/threads.c host/update.c
   store/blocks.c store/erase.c store/read.c store/runs.c store/store.c store/write.c
   transport/mpi.c)
 target_include_directories(roost_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(roost_internal PRIVATE ROOST_VERSION="${PROJECT_VERSION}")
 set(dependencies m pthread)
 set(runtime "")
+
+option(ROOST_OPENMP "Let the host back end use threads, if the compiler has OpenMP" ON)
+set_property(SOURCE host/threads.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
+if(ROOST_OPENMP)
+  find_package(OpenMP COMPONENTS C)
+endif()
+if(ROOST_OPENMP AND OpenMP_C_FOUND)
+  set_property(SOURCE host/threads.c PROPERTY COMPILE_FLAGS ${OpenMP_C_FLAGS})
+  list(APPEND dependencies ${OpenMP_C_LIBRARIES})
+endif()
 
 if(ROOST_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)

@@ -168,6 +168,6 @@ static inline void sort_labels(backend *self, label_sort *sort, int64_t n, int64
   self->ops->sort(self, sort);
 }
 
-roost_status host_backend_create(backend **created);
+roost_status host_backend_create(int threads, backend **created);
 
 #endif

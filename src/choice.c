@@ -4,6 +4,7 @@
 
 #include "context.h"
 #include "cuda/gpu.h"
+#include "host/threads.h"
 
 static const char *const backend_names[] = {"auto", "cuda", "host"};
 static const char *const transport_names[] = {"auto", "nccl", "mpi-device", "mpi-host"};
@@ -93,6 +94,13 @@ roost_status gpu_check(void) {
 static roost_status start_gpu(roost_context *context) { return agree(context, gpu_check(), NULL); }
 #endif
 
+static roost_status start_host(roost_context *context) {
+  int threads = 1;
+  roost_status status = check_mpi(count_threads(context->comm, &threads));
+  if (status == ROOST_OK) status = host_backend_create(threads, &context->backend);
+  return agree(context, status, NULL);
+}
+
 roost_status choose_backend(roost_context *context, roost_backend wanted) {
   if (wanted != ROOST_BACKEND_HOST) {
     roost_status status = gpu_check();
@@ -109,7 +117,7 @@ roost_status choose_backend(roost_context *context, roost_backend wanted) {
     }
     note_fallback(context, "cuda");
   }
-  return agree(context, host_backend_create(&context->backend), NULL);
+  return start_host(context);
 }
 
 /* The transport of this kind for the context's back end, if one is worth trying. */

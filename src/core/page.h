@@ -121,7 +121,11 @@ ROOST_INLINE bool claim_slot(slot_shape shape, char *slot, uint64_t vacancy, ent
 
 /* A bucket, read once so that it can be searched for several tags. */
 typedef struct {
+#ifdef __CUDACC__
   uint32_t words[BUCKET_BYTES / 4];
+#else
+  const uint32_t *words; /* the bucket itself: compilers would keep a copy on the stack */
+#endif
   uint32_t turn; /* the quarter that words begins with */
 } bucket_copy;
 
@@ -139,24 +143,44 @@ ROOST_INLINE bucket_copy read_bucket(const char *bucket, bool fresh) {
 #else
   (void)fresh;
   copy.turn = 0;
+#ifdef __CUDACC__
   memcpy(copy.words, bucket, BUCKET_BYTES);
+#else
+  copy.words = (const uint32_t *)bucket;
+#endif
 #endif
   return copy;
 }
 
-/* The first slot that holds the tag, or -1. */
-ROOST_INLINE int slot_with(slot_shape shape, const bucket_copy *copy, uint64_t tag) {
 #if defined(__SSE2__) && !defined(__CUDACC__)
-  __m128i wanted = shape.word == 4 ? _mm_set1_epi32((int)tag) : _mm_set1_epi64x((long long)tag);
-  const __m128i *quarters = (const __m128i *)copy->words;
-  __m128i front = _mm_packs_epi32(_mm_cmpeq_epi32(_mm_loadu_si128(quarters), wanted),
-                                  _mm_cmpeq_epi32(_mm_loadu_si128(quarters + 1), wanted));
-  __m128i back = _mm_packs_epi32(_mm_cmpeq_epi32(_mm_loadu_si128(quarters + 2), wanted),
-                                 _mm_cmpeq_epi32(_mm_loadu_si128(quarters + 3), wanted));
-  unsigned equal = (unsigned)_mm_movemask_epi8(_mm_packs_epi16(front, back)); /* a bit a word */
-  if (shape.word == 8) equal &= equal >> 1;
-  equal &= shape.size == 4 ? 0xffffU : shape.size == 8 ? 0x5555U : 0x1111U;
-  return equal ? __builtin_ctz(equal) * 4 / shape.size : -1;
+/* The tags of four slots, from the first on, compared at once: a bit for each. */
+ROOST_INLINE uint32_t four_slots_with(slot_shape shape, const bucket_copy *copy, int first,
+                                      uint64_t tag) {
+  const float *words = (const float *)copy->words + first * shape.size / 4;
+  __m128 front = _mm_loadu_ps(words);
+  __m128 back = shape.size == 4 ? front : _mm_loadu_ps(words + 4);
+  if (shape.size == 16) {
+    front = _mm_movelh_ps(front, back);
+    back = _mm_movelh_ps(_mm_loadu_ps(words + 8), _mm_loadu_ps(words + 12));
+  }
+  __m128 lower = shape.size == 4 ? front : _mm_shuffle_ps(front, back, _MM_SHUFFLE(2, 0, 2, 0));
+  __m128i equal = _mm_cmpeq_epi32(_mm_castps_si128(lower), _mm_set1_epi32((int)tag));
+  if (shape.word == 8) {
+    __m128i upper = _mm_castps_si128(_mm_shuffle_ps(front, back, _MM_SHUFFLE(3, 1, 3, 1)));
+    equal = _mm_and_si128(equal, _mm_cmpeq_epi32(upper, _mm_set1_epi32((int)(tag >> 32))));
+  }
+  return (uint32_t)_mm_movemask_ps(_mm_castsi128_ps(equal));
+}
+#endif
+
+/* A bit for each slot that holds the tag. On a GPU some repeat above the last slot's. */
+ROOST_INLINE uint32_t slots_with(slot_shape shape, const bucket_copy *copy, uint64_t tag) {
+#if defined(__SSE2__) && !defined(__CUDACC__)
+  uint32_t equal = 0;
+  for (int first = 0; first < bucket_slots(shape); first += 4) {
+    equal |= four_slots_with(shape, copy, first, tag) << first;
+  }
+  return equal;
 #else
   int slots = bucket_slots(shape);
   uint32_t equal = 0; /* a bit a slot, twice over, so that a shift undoes the turn */
@@ -165,8 +189,13 @@ ROOST_INLINE int slot_with(slot_shape shape, const bucket_copy *copy, uint64_t t
     bool upper = shape.word == 4 || copy->words[first + 1] == (uint32_t)(tag >> 32);
     if (copy->words[first] == (uint32_t)tag && upper) equal |= (1U << slots | 1U) << slot;
   }
-  return lowest_bit(equal >> (slots - (int)copy->turn * slots / 4));
+  return equal >> (slots - (int)copy->turn * slots / 4);
 #endif
+}
+
+/* The first slot that holds the tag, or -1. */
+ROOST_INLINE int slot_with(slot_shape shape, const bucket_copy *copy, uint64_t tag) {
+  return lowest_bit(slots_with(shape, copy, tag));
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Words and atomics for the headers of this folder, which compile as C and as CUDA.
  *
  * Sizes are run-time arguments. Every function is inlined, so a constant size costs nothing. On the
- * host one thread works on a shard, and the atomics are plain reads and writes. */
+ * host the atomics are plain reads and writes, so no two threads may meet on a word. */
 #ifndef ROOST_CORE_PORTABLE_H
 #define ROOST_CORE_PORTABLE_H
 

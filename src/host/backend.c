@@ -9,7 +9,9 @@
 enum {
   DEFAULT_SCRATCH_LIMIT = 64 << 20, /* nodes run many ranks, and longer pieces gain nothing */
   HUGE_PAGE = 2 << 20,
-  DIGIT_BITS = 11
+  DIGIT_BITS = 11,
+  BYTES_A_THREAD = 1 << 20,
+  ITEMS_A_THREAD = 1 << 14
 };
 
 static void destroy(backend *self) { free(self); }
@@ -42,14 +44,33 @@ static bool reaches(backend *self, const void *array, int row_size) {
   return true;
 }
 
+typedef struct {
+  char *to;
+  const char *from; /* null to fill with the byte */
+  int byte;
+} byte_work;
+
+static void write_bytes(void *work, share mine) {
+  const byte_work *w = work;
+  size_t bytes = (size_t)(mine.end - mine.first);
+  if (w->from) {
+    memcpy(w->to + mine.first, w->from + mine.first, bytes);
+  } else {
+    memset(w->to + mine.first, w->byte, bytes);
+  }
+}
+
+static void spread_bytes(backend *self, byte_work work, size_t bytes) {
+  int64_t n = (int64_t)bytes;
+  if (n > 0) spread(threads_for(self, n, BYTES_A_THREAD), n, write_bytes, &work);
+}
+
 static void copy(backend *self, void *to, const void *from, size_t bytes) {
-  (void)self;
-  memcpy(to, from, bytes);
+  spread_bytes(self, (byte_work){.to = to, .from = from}, bytes);
 }
 
 static void fill(backend *self, void *to, int byte, size_t bytes) {
-  (void)self;
-  memset(to, byte, bytes);
+  spread_bytes(self, (byte_work){.to = to, .byte = byte}, bytes);
 }
 
 static roost_status collect(backend *self, tally *counts) {
@@ -59,42 +80,68 @@ static roost_status collect(backend *self, tally *counts) {
 }
 
 /* The copy tells the compiler that a step's stores cannot change its arguments. */
-#define DEFINE_LOOP(step, arguments)                      \
-  static void step##_loop(const void *given, int64_t n) { \
-    const arguments fixed = *(const arguments *)given;    \
-    for (int64_t i = 0; i < n; i++) step(&fixed, i);      \
+#define DEFINE_LOOP(step, arguments)                                 \
+  static void step##_loop(void *given, share mine) {                 \
+    const arguments fixed = *(const arguments *)given;               \
+    for (int64_t i = mine.first; i < mine.end; i++) step(&fixed, i); \
   }
 ROOST_STEPS(DEFINE_LOOP)
 
-static void run(backend *self, step_id step, const void *arguments, int64_t n) {
-  (void)self;
-#define NAME_LOOP(step, arguments) step##_loop,
-  static void (*const loops[])(const void *, int64_t) = {ROOST_STEPS(NAME_LOOP)};
-  loops[step](arguments, n);
+/* Only a step that uses no atomics may be listed here. */
+static bool suits_threads(step_id step) {
+  switch (step) {
+    case tag_key_step:
+    case confirm_row_step:
+    case read_row_step:
+    case export_row_step:
+    case import_row_step:
+    case write_row_step:
+    case read_run_step:
+    case gather_value_step:
+    case move_value_step:
+    case append_value_step:
+    case mark_leader_step:
+    case join_group_step:
+    case replace_value_step:
+      return true;
+    default:
+      return false;
+  }
 }
 
-ROOST_INLINE void copy_rows_of(row_copy rows, size_t size) {
-  for (size_t i = 0; i < (size_t)rows.n; i++) {
+static void run(backend *self, step_id step, const void *arguments, int64_t n) {
+#define NAME_LOOP(step, arguments) step##_loop,
+  static share_work *const loops[] = {ROOST_STEPS(NAME_LOOP)};
+  int threads = suits_threads(step) ? threads_for(self, n, ITEMS_A_THREAD) : 1;
+  spread(threads, n, loops[step], (void *)arguments);
+}
+
+ROOST_INLINE void copy_rows_of(row_copy rows, share mine, size_t size) {
+  for (size_t i = (size_t)mine.first; i < (size_t)mine.end; i++) {
     memcpy((char *)rows.to + (rows.to_rows ? rows.to_rows[i] : i) * size,
            (const char *)rows.from + (rows.from_rows ? rows.from_rows[i] : i) * size, size);
   }
 }
 
-static void copy_rows(backend *self, const row_copy *rows) {
-  (void)self;
+static void copy_share_of_rows(void *work, share mine) {
+  const row_copy *rows = work;
   switch (rows->size) {
     case 1:
-      copy_rows_of(*rows, 1);
+      copy_rows_of(*rows, mine, 1);
       break;
     case 4:
-      copy_rows_of(*rows, 4);
+      copy_rows_of(*rows, mine, 4);
       break;
     case 8:
-      copy_rows_of(*rows, 8);
+      copy_rows_of(*rows, mine, 8);
       break;
     default:
-      copy_rows_of(*rows, (size_t)rows->size);
+      copy_rows_of(*rows, mine, (size_t)rows->size);
   }
+}
+
+static void copy_rows(backend *self, const row_copy *rows) {
+  spread(threads_for(self, rows->n, ITEMS_A_THREAD), rows->n, copy_share_of_rows, (void *)rows);
 }
 
 static size_t workspace_size(backend *self, int64_t n) {
@@ -165,13 +212,16 @@ static const backend_ops host_ops = {.id = ROOST_BACKEND_HOST,
                                      .rebuild = host_rebuild,
                                      .export_slots = host_export_slots};
 
-roost_status host_backend_create(backend **created) {
+roost_status host_backend_create(int threads, backend **created) {
   host_backend *host = calloc(1, sizeof *host);
   if (!host) return fail(ROOST_ERR_MEMORY, "out of host memory");
   host->base = (backend){.ops = &host_ops,
                          .device = "CPU",
                          .counts = &host->counts,
                          .scratch = {.limit = DEFAULT_SCRATCH_LIMIT}};
+  host->threads = threads;
+  if (threads > 1)
+    snprintf(host->base.device, sizeof host->base.device, "CPU, %d threads", threads);
   *created = &host->base;
   return ROOST_OK;
 }
