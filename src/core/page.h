@@ -49,6 +49,7 @@ ROOST_INLINE char *bucket_at(char *page, uint32_t bucket) {
 }
 
 ROOST_INLINE char *slot_at(slot_shape shape, char *slots, uint32_t slot) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a null result does not mean null slots.
   return slots + (size_t)slot * (size_t)shape.size;
 }
 
@@ -248,6 +249,12 @@ ROOST_INLINE int vacant_slot(slot_shape shape, const char *bucket, bool fresh) {
   return slot >= 0 ? slot : slot_with(shape, &copy, SLOT_ERASED);
 }
 
+#ifdef __CUDACC__
+enum { FIRST_CANDIDATES = 2 };
+#else
+enum { FIRST_CANDIDATES = 4 }; /* the host has prefetched them */
+#endif
+
 /* In main memory each move of a walk is a long wait. So look at several entries' other buckets at
    once, and prefer one whose last slot is vacant. */
 ROOST_INLINE uint32_t promising_victim(slot_shape shape, char *page, uint32_t bucket,
@@ -279,7 +286,8 @@ ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, bool 
     if (!full || crowded || moves > 0) {
       dice = dice * 1664525U + 1013904223U;
       uint32_t taken = full ? scale(dice, (uint32_t)bucket_slots(shape)) : (uint32_t)slot;
-      if (full && !filled) taken = promising_victim(shape, page, bucket, taken, moves == 0 ? 2 : 4);
+      if (full && !filled)
+        taken = promising_victim(shape, page, bucket, taken, moves == 0 ? FIRST_CANDIDATES : 4);
       *moving = swap_entry(shape, slot_at(shape, bucket_at(page, bucket), taken), *moving);
       if (is_vacant(moving->tag)) return true;
     }

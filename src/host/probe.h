@@ -62,9 +62,9 @@ ROOST_INLINE void push_second_if(probe_queue *queue, probe p, bool wanted) {
   push_probe_if(queue, p, wanted);
 }
 
-/* The first of these slots, or the bucket's last if there is none. */
+/* The first of these slots, or any if there is none. */
 ROOST_INLINE char *first_slot(slot_shape shape, char *bucket, uint32_t slots) {
-  return slot_at(shape, bucket, (uint32_t)__builtin_ctz(slots | 1U << (bucket_slots(shape) - 1)));
+  return bucket + (uint32_t)(__builtin_ctz(slots | 1U << 16) * shape.size) % BUCKET_BYTES;
 }
 
 #endif

@@ -16,8 +16,9 @@ enum {
 
 /* One thread's progress through a span. */
 typedef struct {
-  _Alignas(BUCKET_BYTES) tally counts;
-  int64_t next;
+  _Alignas(BUCKET_BYTES) int64_t next;
+  int64_t changed; /* keys added or erased */
+  int64_t unlinked;
   /* The inputs of its last block that take the general way, and how many of them have. */
   int64_t hard[HARD_ROOM];
   int hard_count, hard_done;
@@ -63,44 +64,33 @@ ROOST_INLINE int64_t push_turn(slot_shape shape, const update_work *w, int index
   return i;
 }
 
-/* A slot in which an input found its key. */
-typedef struct {
-  char *slot;
-  int64_t input;
-  bool once_filled;
-} finding;
-
-typedef struct {
-  finding *items;
-  int count;
-  int64_t added;
-} findings;
-
 ROOST_INLINE bool is_homeless(slot_shape shape, const update_work *w, int64_t i) {
   return w->table.overflow.live > 0 &&
          overflow_find(shape, &w->table.overflow,
                        input_hash(shape, &w->table, w->inputs.keys, i)) >= 0;
 }
 
-/* Notes the key if it is in the bucket, and else adds it if there is an empty slot. False if that
-   leaves the input undecided. */
+/* Updates the key if it is in the bucket, and else adds it if there is an empty slot. False if that
+   leaves the input undecided. The keys of most batches are nearly all new or all present, so that
+   much is a branch. */
 ROOST_INLINE bool write_probe(slot_shape shape, const update_work *w, probe p, bool last,
-                              findings *found) {
+                              int64_t *changed) {
   bucket_copy copy = read_bucket(p.bucket, false);
   uint32_t equal = slots_with(shape, &copy, p.tag);
   uint32_t empty = slots_with(shape, &copy, SLOT_EMPTY);
+  entry offered = {p.tag, value_at(shape, w, p.input)};
+  give_outcome(w, p.input, equal != 0);
+  if (equal) {
+    update_slot(shape, &w->table, &w->op, first_slot(shape, p.bucket, equal), !empty,
+                offered.value);
+    *changed += w->op.action == ERASE;
+    return true;
+  }
   if (is_homeless(shape, w, p.input)) return false;
-  found->items[found->count] = (finding){first_slot(shape, p.bucket, equal), p.input, empty == 0};
-  found->count += equal != 0;
-  give_outcome(w, p.input, false);
-  if (w->op.action == ERASE) return last || (equal | empty) != 0;
-  if (!w->may_add) return equal != 0;
-
-  bool adds = (equal == 0) & (empty != 0);
-  store_entry_if(shape, first_slot(shape, p.bucket, empty),
-                 (entry){p.tag, value_at(shape, w, p.input)}, adds);
-  found->added += adds;
-  return (equal | empty) != 0;
+  if (!w->may_add) return w->op.action == ERASE && (last || empty);
+  store_entry_if(shape, first_slot(shape, p.bucket, empty), offered, empty != 0);
+  *changed += empty != 0;
+  return empty != 0;
 }
 
 /* Requests the buckets that promising_victim looks at, if a bucket has so few that it pays. */
@@ -115,25 +105,13 @@ ROOST_INLINE void prefetch_ways_out(slot_shape shape, probe second) {
   }
 }
 
-ROOST_INLINE void apply_findings(slot_shape shape, const update_work *w, findings *found,
-                                 tally *counts) {
-  for (const finding *f = found->items; f < found->items + found->count; f++) {
-    bool present = update_slot(shape, &w->table, &w->op, f->slot, f->once_filled,
-                               value_at(shape, w, f->input));
-    give_outcome(w, f->input, present);
-    if (w->op.action == ERASE) counts->erased += present;
-  }
-  found->count = 0;
-}
-
 /* Applies what needs neither an eviction nor the overflow area, and lists the rest as hard. */
 ROOST_INLINE void apply_block(slot_shape shape, const update_work *w, int index) {
   writer *self = &w->writers[index];
   probe items[2][QUEUE_ROOM];
-  finding found_items[2 * QUEUE_ROOM];
   probe_queue firsts = {items[0], 0, 0, 0};
   probe_queue seconds = {items[1], 0, 0, 0};
-  findings found = {found_items, 0, 0};
+  int64_t changed = 0;
   int hard = 0;
   for (bool more = true; more;) {
     self->next = push_turn(shape, w, index, self->next, &firsts);
@@ -141,20 +119,19 @@ ROOST_INLINE void apply_block(slot_shape shape, const update_work *w, int index)
     request_buckets(&firsts);
     while (has_due_probe(&firsts, more)) {
       probe p = pop_probe(&firsts);
-      push_second_if(&seconds, p, !write_probe(shape, w, p, false, &found));
+      push_second_if(&seconds, p, !write_probe(shape, w, p, false, &changed));
     }
     request_buckets(&seconds);
     while (has_due_probe(&seconds, more)) {
       probe p = pop_probe(&seconds);
-      if (write_probe(shape, w, p, true, &found)) continue;
+      if (write_probe(shape, w, p, true, &changed)) continue;
       prefetch_ways_out(shape, p);
       self->hard[hard++] = p.input;
     }
-    apply_findings(shape, w, &found, &self->counts);
   }
   self->hard_count = hard;
   self->hard_done = 0;
-  self->counts.added += found.added;
+  self->changed += changed;
 }
 
 /* False if the writer has to stop at this input. */
@@ -163,8 +140,7 @@ ROOST_INLINE bool apply_hard_input(slot_shape shape, const update_work *w, write
   bool erases = w->op.action == ERASE;
   if (erases && !w->alone) return false;
   entry input = {input_hash(shape, &w->table, w->inputs.keys, i), value_at(shape, w, i)};
-  key_state state =
-      layout_update(shape, &w->table, &w->op, input, w->may_add, &self->counts.unlinked);
+  key_state state = layout_update(shape, &w->table, &w->op, input, w->may_add, &self->unlinked);
   if (state == KEY_ABSENT && !erases) {
     if (!w->may_add) return false;
     page_ref page = page_of(shape, &w->table, input.tag);
@@ -172,8 +148,7 @@ ROOST_INLINE bool apply_hard_input(slot_shape shape, const update_work *w, write
     self->holds_homeless = !page_add(shape, page.slots, NULL, true, &input);
     self->homeless = (entry){input.tag ^ page.flip, input.value};
   }
-  self->counts.erased += erases && state == KEY_PRESENT;
-  self->counts.added += !erases && state != KEY_PRESENT;
+  self->changed += erases == (state == KEY_PRESENT);
   give_outcome(w, i, state == KEY_PRESENT);
   return true;
 }
@@ -210,7 +185,7 @@ static void house_homeless(update_work *w, writer *holder, tally *total) {
 /* Applies the inputs from first up to w->end, and returns whether it could. */
 static bool apply_span(update_work *w, int64_t first, tally *total) {
   for (writer *each = w->writers; each < w->writers + w->writer_count; each++) {
-    each->counts = (tally){0};
+    each->changed = each->unlinked = 0;
     each->next = first;
     each->hard_count = each->hard_done = 0;
     each->holds_homeless = false;
@@ -226,9 +201,8 @@ static bool apply_span(update_work *w, int64_t first, tally *total) {
       if (each->holds_homeless) house_homeless(w, each, total);
       write_share(w, (share){.index = i});
     } while (each->holds_homeless);
-    total->added += each->counts.added;
-    total->erased += each->counts.erased;
-    total->unlinked += each->counts.unlinked;
+    *(w->op.action == ERASE ? &total->erased : &total->added) += each->changed;
+    total->unlinked += each->unlinked;
   }
   return w->writers[0].hard_done == w->writers[0].hard_count;
 }
