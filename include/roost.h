@@ -105,6 +105,11 @@ typedef struct {
    rank modulo the visible devices. */
 roost_status roost_context_create(MPI_Comm comm, const roost_context_options *options,
                                   roost_context **context);
+/* The same for a Fortran handle of the communicator, as other languages can give one. */
+roost_status roost_context_create_f(MPI_Fint comm, const roost_context_options *options,
+                                    roost_context **context);
+/* Local. Replaces the timeout of the options on this rank; 0 means none. */
+roost_status roost_context_set_timeout(roost_context *context, double seconds);
 /* Local. Later calls are ordered after the work on this cudaStream_t, at first the default one. */
 roost_status roost_context_set_stream(roost_context *context, void *cuda_stream);
 /* Local. What the context runs on; never AUTO. */
@@ -116,6 +121,13 @@ const char *roost_context_device(const roost_context *context);
 const char *roost_context_fallback(const roost_context *context);
 /* Refused while the context has tables. Clears the handle, and accepts a null one. */
 roost_status roost_context_destroy(roost_context **context);
+
+/* For a rank that cannot make its next collective call on the context or one of its tables. This
+   stands in for that call, which fails on every rank with ROOST_ERR_ARGUMENT and the reason. */
+roost_status roost_refuse(roost_context *context, const char *reason);
+/* Local. Gives the context up: the present or next call of every rank fails with ROOST_ERR_FATAL
+   and the reason. Returns that status too. */
+roost_status roost_context_abandon(roost_context *context, const char *reason);
 
 /* ---- Tables ---- */
 

@@ -10,6 +10,9 @@
 
 enum { NOBODY = INT_MAX };
 
+/* It stands in for any call, so its name differs from none. */
+static const char refusal[] = "roost_refuse";
+
 typedef struct {
   int rank;
   char name[28];
@@ -155,7 +158,8 @@ roost_status wait_for_requests(roost_context *context, int count, MPI_Request *r
 static roost_status read_verdict(const ballot *votes, const char *subject) {
   const claim *first = &votes->first;
   const claim *other = &votes->dissent;
-  if (other->rank != NOBODY && strcmp(other->name, first->name) != 0) {
+  bool refused = strcmp(first->name, refusal) == 0 || strcmp(other->name, refusal) == 0;
+  if (other->rank != NOBODY && !refused && strcmp(other->name, first->name) != 0) {
     return fail(ROOST_ERR_ARGUMENT, "rank %d: called %s while rank %d called %s", other->rank,
                 other->name, first->rank, first->name);
   }
@@ -240,6 +244,26 @@ roost_status call_end(roost_context *context, roost_status status) {
   if (status == ROOST_ERR_FATAL) break_context(context);
   trace_end();
   return status;
+}
+
+roost_status roost_refuse(roost_context *context, const char *reason) {
+  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!reason) reason = "refused the call";
+  char kept[MESSAGE_SIZE]; /* the reason may be roost_last_error() */
+  (void)snprintf(kept, sizeof kept, "%s", reason);
+  roost_status status = call_begin(context, (call_identity){.name = refusal},
+                                   fail(ROOST_ERR_ARGUMENT, "%s", kept), NULL);
+  if (status == ROOST_ERR_FATAL && !context->broken) {
+    fail(status, "%s; then %s", kept, roost_last_error());
+  }
+  return call_end(context, status);
+}
+
+roost_status roost_context_abandon(roost_context *context, const char *reason) {
+  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  fail(ROOST_ERR_FATAL, "%s", reason ? reason : "abandoned the context");
+  break_context(context);
+  return ROOST_ERR_FATAL;
 }
 
 uint64_t hash_text(const char *text) {

@@ -38,6 +38,11 @@ roost_status write_sized(void *given, const void *known, size_t known_size, cons
   return ROOST_OK;
 }
 
+static roost_status check_timeout(double seconds) {
+  if (seconds >= 0) return ROOST_OK;
+  return fail(ROOST_ERR_ARGUMENT, "timeout is %g; it must be 0 or more", seconds);
+}
+
 static roost_status read_options(const roost_context_options *given,
                                  roost_context_options *options) {
   if (given) {
@@ -54,23 +59,25 @@ static roost_status read_options(const roost_context_options *given,
     return fail(ROOST_ERR_ARGUMENT, "scratch_limit is %lld; it must be 0 or at least %d",
                 (long long)options->scratch_limit, LEAST_SCRATCH_LIMIT);
   }
-  if (!(options->timeout >= 0)) {
-    return fail(ROOST_ERR_ARGUMENT, "timeout is %g; it must be 0 or more", options->timeout);
-  }
+  if (check_timeout(options->timeout) != ROOST_OK) return ROOST_ERR_ARGUMENT;
   if (!options->allocate != !options->release) {
     return fail(ROOST_ERR_ARGUMENT, "allocate and release must be given together");
   }
   return read_environment(options);
 }
 
-/* These faults leave no way to reach the other ranks. */
-static roost_status check_communicator(MPI_Comm comm) {
+static bool mpi_is_running(void) {
   int started = 0;
   int ended = 0;
-  int two_groups = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&ended);
-  if (!started || ended) {
+  return started && !ended;
+}
+
+/* These faults leave no way to reach the other ranks. */
+static roost_status check_communicator(MPI_Comm comm) {
+  int two_groups = 0;
+  if (!mpi_is_running()) {
     return fail(ROOST_ERR_ARGUMENT,
                 "roost_context_create belongs between MPI_Init and MPI_Finalize");
   }
@@ -152,6 +159,12 @@ roost_status roost_context_create(MPI_Comm comm, const roost_context_options *op
   return status;
 }
 
+roost_status roost_context_create_f(MPI_Fint comm, const roost_context_options *options,
+                                    roost_context **context) {
+  return roost_context_create(mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, options,
+                              context);
+}
+
 roost_status roost_context_destroy(roost_context **context) {
   if (!context || !*context) return ROOST_OK;
   roost_context *ending = *context;
@@ -171,6 +184,13 @@ roost_status roost_context_set_stream(roost_context *context, void *cuda_stream)
   if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
   context->backend->stream = cuda_stream;
   return ROOST_OK;
+}
+
+roost_status roost_context_set_timeout(roost_context *context, double seconds) {
+  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  roost_status status = check_timeout(seconds);
+  if (status == ROOST_OK) context->timeout = seconds;
+  return status;
 }
 
 roost_backend roost_context_backend(const roost_context *context) {
