@@ -53,6 +53,15 @@ need_build_tools() {
   fi
 }
 
+# Sets PYTHON_TOOLS to the programs of a virtual environment for the tests and the linters.
+need_python_tools() {
+  PYTHON_TOOLS=$ROOST_ROOT/build-python/bin
+  need python3:python3-venv
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  python3 -m venv "${PYTHON_TOOLS%/bin}"
+  "$PYTHON_TOOLS/pip" install --quiet --requirement "$ROOST_ROOT/.ci/requirements.txt"
+}
+
 # configure FOLDER [CMAKE_OPTION]...
 configure() {
   cmake -S "$ROOST_ROOT" -B "$@" ${MPIEXEC_EXECUTABLE:+"-DMPIEXEC_EXECUTABLE=$MPIEXEC_EXECUTABLE"}

@@ -1,0 +1,43 @@
+# The Python package. pip builds it through pyproject.toml; other builds only test it.
+
+if(SKBUILD)
+  # A wheel holds no links, so the library gets one plain name.
+  set_property(TARGET roost PROPERTY VERSION)
+  set_property(TARGET roost PROPERTY SOVERSION)
+  install(TARGETS roost LIBRARY DESTINATION roost COMPONENT python)
+endif()
+# An interpreter can load neither an archive nor a sanitized library.
+if(NOT ROOST_TESTS OR NOT BUILD_SHARED_LIBS OR CMAKE_C_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import mpi4py, numpy, pytest"
+                RESULT_VARIABLE modules_missing ERROR_QUIET)
+if(modules_missing)
+  message(STATUS "Roost: no Python tests; they need a Python3_EXECUTABLE with mpi4py, numpy, pytest")
+  return()
+endif()
+
+# The package as pip lays it out, in links.
+file(GLOB sources CONFIGURE_DEPENDS roost/*.py)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/roost)
+file(MAKE_DIRECTORY ${package})
+foreach(file ${sources} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libroost.so)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+endforeach()
+
+set(python ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} ${Python3_EXECUTABLE})
+foreach(backend host cuda)
+  foreach(ranks 1 3)
+    roost_add_test(NAME python.${backend}.${ranks} BACKEND ${backend} RANKS ${ranks} LABELS python
+                   COMMAND ${python} -m pytest -qx -rs -p no:cacheprovider
+                           ${CMAKE_CURRENT_SOURCE_DIR}/tests)
+  endforeach()
+endforeach()
+roost_add_test(NAME python.timing BACKEND host RANKS 1 LABELS python
+               COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/bench/timing.py
+                       --keys 1000 --repeats 3)
+roost_add_test(NAME docs.python BACKEND host LABELS docs python
+               COMMAND ${python} ${PROJECT_SOURCE_DIR}/tests/docs/samples.py python)
