@@ -105,6 +105,15 @@ count_kmers() {
   done
 }
 
+number_edges() {
+  local n=9
+  prints $n <<END
+edges: $((2 * n * (n + 1)))
+highest id: $((2 * n * (n + 1) - 1))
+boundary edges: $((4 * n))
+END
+}
+
 follow_particles() {
   prints <<END
 particles: 200000

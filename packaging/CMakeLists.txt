@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS roost EXPORT roost INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ../include/roost.h TYPE INCLUDE)
+install(FILES ../bindings/fortran/roost.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/roost/fortran)
 if(ROOST_CUDA)
   # Users' kernels compile the lookup from these.
   install(FILES ../include/roost_device.cuh TYPE INCLUDE)
