@@ -14,6 +14,7 @@
 # Each step builds what it needs. To use programs that were built elsewhere, name their build folder
 # in ROOST_BUILT, or for sm75 and sm80 in ROOST_BUILT_75 and ROOST_BUILT_80. The checkpoint takes
 # 5 GB in the working directory.
+# shellcheck disable=SC2317 # the steps are called by their names
 set -euo pipefail
 jobs=$(cd "$(dirname "$0")" && pwd)
 all_steps=(scale ranks thorough faults memcheck initcheck synccheck racecheck sm75 sm80 fuzz)
@@ -74,7 +75,7 @@ sanitize() {
 step_memcheck() { sanitize memcheck --exclude streams; }
 step_initcheck() { sanitize initcheck --exclude streams; }
 step_synccheck() { sanitize synccheck --exclude streams; }
-step_racecheck() { sanitize racecheck answers equal_keys 'model.*_ones' --exclude '*long*'; }
+step_racecheck() { sanitize racecheck answers equal_keys 'model.*_ones'; }
 
 older_gpu() {
   local given=ROOST_BUILT_$1

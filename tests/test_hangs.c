@@ -128,14 +128,36 @@ STAGED_TEST(a_late_nccl_error_on_one_rank_is_fatal_on_all, STAGE_LATE) {
   if (!skip_nccl_mishaps()) CHECK(suffer_in_insert((mishap){.at = AT_NCCL_PROGRESS}));
 }
 
-/* ---- NCCL that cannot start on one rank ---- */
+/* ---- NCCL that cannot be had ---- */
+
+/* Whatever the environment says. */
+static roost_status create_on(roost_transport transport, roost_context **context) {
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.transport = transport;
+  const bool was_set = getenv("ROOST_TRANSPORT") != NULL;
+  CHECK(unsetenv("ROOST_TRANSPORT") == 0);
+  const roost_status status = roost_context_create(MPI_COMM_WORLD, &options, context);
+  if (was_set) CHECK(setenv("ROOST_TRANSPORT", roost_transport_string(rig.transport), 1) == 0);
+  return status;
+}
+
+static void check_fell_back(roost_context *context, const char *reason) {
+  const int64_t transport = roost_context_transport(context);
+  CHECK(transport != ROOST_TRANSPORT_NCCL);
+  CHECK_EQUAL(sum_over_ranks(transport), transport * rig.ranks);
+  CHECK(strstr(roost_context_fallback(context), reason) != NULL);
+  if (transport == ROOST_TRANSPORT_MPI_HOST)
+    CHECK(strstr(roost_context_fallback(context), "not mpi-device") != NULL);
+  mirror m = mirror_create(context, width_options(0));
+  mirror_range(&m, INSERT, 0, 100);
+  mirror_destroy(&m);
+  CHECK_OK(roost_context_destroy(&context));
+}
 
 static roost_status create_without_nccl_on_culprit(roost_transport transport,
                                                    roost_context **context) {
-  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
-  options.transport = transport;
   plan_mishap((mishap){.at = AT_NCCL_START}, is_culprit());
-  const roost_status status = roost_context_create(MPI_COMM_WORLD, &options, context);
+  const roost_status status = create_on(transport, context);
   CHECK(end_mishap());
   return status;
 }
@@ -151,20 +173,16 @@ STAGED_TEST(nccl_that_was_asked_for_and_fails_on_one_rank_is_unavailable, STAGE_
 STAGED_TEST(all_ranks_fall_back_together_when_nccl_fails_on_one, STAGE_LATE) {
   if (skip_nccl_mishaps()) return;
   roost_context *context = NULL;
-  CHECK(unsetenv("ROOST_TRANSPORT") == 0);
   pretend_gpus_differ(true);
   const roost_status status = create_without_nccl_on_culprit(ROOST_TRANSPORT_AUTO, &context);
   pretend_gpus_differ(false);
-  CHECK(setenv("ROOST_TRANSPORT", "nccl", 1) == 0);
-  if (!CHECK_OK(status)) return;
-  const int64_t transport = roost_context_transport(context);
-  CHECK(transport != ROOST_TRANSPORT_NCCL);
-  CHECK_EQUAL(sum_over_ranks(transport), transport * rig.ranks);
-  CHECK(strstr(roost_context_fallback(context), "NCCL failed") != NULL);
-  mirror m = mirror_create(context, width_options(0));
-  mirror_range(&m, INSERT, 0, 100);
-  mirror_destroy(&m);
-  CHECK_OK(roost_context_destroy(&context));
+  if (CHECK_OK(status)) check_fell_back(context, "NCCL failed");
+}
+
+TEST(ranks_that_share_a_gpu_fall_back_to_mpi) {
+  if (skip_if(!rig.shares_gpu, "needs ranks that share a GPU")) return;
+  roost_context *context = NULL;
+  if (CHECK_OK(create_on(ROOST_TRANSPORT_AUTO, &context))) check_fell_back(context, "share a GPU");
 }
 
 TEST(twenty_tables_start_no_further_nccl_communicator) {

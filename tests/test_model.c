@@ -279,9 +279,16 @@ static void run_trials(plan p) {
   }
 }
 
+static int64_t count_shapes(const shape *shapes) {
+  int64_t count = 0;
+  while (shapes[count].key_size) count++;
+  return count;
+}
+
 /* Short of full scale, the four plans with short batches each take their own part of the shapes. */
 static int64_t sampling(const shape *shapes) {
-  return shapes == inline_shapes ? by_scale(1, 4, 4) : by_scale(rig.cuda ? 2 : 1, 8, 4);
+  if (shapes == inline_shapes) return by_scale(1, 4, 4);
+  return by_scale(rig.cuda ? 2 : 1, count_shapes(shapes), 4);
 }
 
 static void run_in_one_round(const shape *shapes, bool ordered) {
@@ -300,7 +307,9 @@ static void run_in_rounds(const shape *shapes, bool ordered) {
 /* Long enough for the GPU's streamed path, which the host does not have. */
 static void run_long_batches(const shape *shapes, bool ordered) {
   if (skip_long_batches()) return;
-  const int64_t one_shape_in = shapes == inline_shapes ? by_scale(5, 13, 13) : by_scale(9, 18, 18);
+  const bool is_inline = shapes == inline_shapes;
+  if (skip_if(ordered && !is_inline && rig.scale != SCALE_FULL, "runs at --scale full")) return;
+  const int64_t one_shape_in = is_inline ? by_scale(5, 13, 13) : count_shapes(shapes);
   run_trials((plan){default_context(), shapes, ordered, 300000, by_scale(8, 4, 4), one_shape_in,
                     (int)one_shape_in - (2 * ordered)});
 }

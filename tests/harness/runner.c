@@ -9,6 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "harness.h"
 #include "runner.h"
 
@@ -184,6 +188,15 @@ static void run_stage(test_stage stage) {
   }
 }
 
+/* Not at exit: by then broken contexts have left MPI its buffers, and MPI has unloaded the modules
+   that would tell its own leaks from the library's. */
+static void leave_nothing_behind(void) {
+  close_shared_contexts();
+#ifdef __SANITIZE_ADDRESS__
+  CHECK_EQUAL(__lsan_do_recoverable_leak_check(), 0);
+#endif
+}
+
 static int run_suite(void) {
   watch_for_hang("start-up");
   const bool opened = open_rig();
@@ -200,7 +213,7 @@ static int run_suite(void) {
            scale_names[rig.scale], rig.seed);
   }
   run_stage(STAGE_NORMAL);
-  run_case("(the shared contexts close and leave nothing behind)", close_shared_contexts);
+  run_case("(the shared contexts close and leave nothing behind)", leave_nothing_behind);
   run_stage(STAGE_LATE);
   run_stage(STAGE_LAST);
   if (rig.rank == 0) {

@@ -120,7 +120,8 @@ TEST(one_rank_sends_another_more_than_2_gib) {
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.scratch_limit = 12 * bytes;
   roost_context *context = new_context(&options);
-  load l = open_load(context, load_options(8, VALUE_SIZE, all.n), rig.rank == 0 ? all.n : all.n / 4);
+  load l =
+      open_load(context, load_options(8, VALUE_SIZE, all.n), rig.rank == 0 ? all.n : all.n / 4);
   check_call(&l, INSERT, mine, ROOST_ABSENT, mine);
   check_call(&l, FIND, mine, ROOST_PRESENT, mine);
   CHECK(stats_of(l.table).bytes_sent > bytes);
@@ -213,5 +214,22 @@ TEST(a_full_gpu_fails_a_call_and_loses_nothing) {
   if (skip_if(!at_full_size(), "needs a GPU to itself") || skip_unless_alone(12 * GIB)) return;
 #if ROOST_WITH_CUDA
   for (int kind = 0; kind < 4; kind++) insert_on_a_full_gpu(kind_options(kind));
+#endif
+}
+
+/* It is here because nothing can use the GPU after it, and compute-sanitizer would report it. */
+STAGED_TEST(a_failure_of_cuda_is_fatal_and_destroy_returns, STAGE_LAST) {
+  if (skip_if(!at_full_size() || rig.ranks > 1, "runs on one GPU rank")) return;
+#if ROOST_WITH_CUDA
+  roost_context *context = new_context(NULL);
+  roost_table *table = new_table(context, kind_options(0));
+  int64_t key = 0;
+  CHECK_OK(roost_insert(table, 1, &key, &key, NULL));
+  trap_on_gpu();
+  CHECK_STATUS(roost_erase(table, 1, &key, NULL), ROOST_ERR_FATAL);
+  CHECK_SAYS("CUDA failed");
+  CHECK_STATUS(roost_size(table, &key), ROOST_ERR_FATAL);
+  CHECK_OK(roost_table_destroy(&table));
+  CHECK_OK(roost_context_destroy(&context));
 #endif
 }

@@ -18,7 +18,11 @@ __global__ void add_up_items(const __grid_constant__ work w) {
   if (threadIdx.x % 32 == 0 && sum != 0) atomicAdd(&total, sum);
 }
 
+__global__ void trap() { __trap(); }
+
 }  // namespace
+
+void trap_on_gpu() { trap<<<1, 1>>>(); }
 
 int work_on_gpu(const work *w, uint64_t *sum) {
   *sum = 0;
