@@ -10,9 +10,9 @@
    as many lookups in one of SEGMENTED_BYTES. */
 enum { LONG_BATCH = 300000, STREAMED_BYTES = 5 << 20, SEGMENTED_BYTES = 68 << 20 };
 
+/* For a set, or values as wide as the keys. */
 static int64_t capacity_for(roost_table_options options, int64_t bytes) {
-  const int word = options.key_size > options.value_size ? options.key_size : options.value_size;
-  return bytes / (options.value_size ? 2 * word : word) * 85 / 100 * rig.ranks;
+  return bytes / (options.value_size ? 2 : 1) / options.key_size * 85 / 100 * rig.ranks;
 }
 
 /* The ranks share n keys of a list that all of them have, and send them in so many calls. */

@@ -8,7 +8,7 @@
 #include "harness/values.h"
 
 /* The first eight keys get one flavour of values each. */
-enum { ONLY_NAN = 8, ONLY_MINUS_ZERO, HOT_KEYS, ALL_KEYS = 3000 };
+enum { ONLY_NAN = 8, ONLY_MINUS_ZERO = 9, HOT_KEYS = 10, ALL_KEYS = 3000 };
 
 typedef struct {
   int64_t n;

@@ -12,10 +12,10 @@
 
 enum { KEYS = 10000, SCRATCH_LIMIT = 64 << 10 /* a rank writes its part in two pieces */ };
 
-static long steps_left = -1;
+static long steps_left = -1; /* below 0 for never */
 
 static long step(long number, long a, long b, long c, long d) {
-  if (steps_left >= 0 && steps_left-- == 0) raise(SIGKILL);
+  if (steps_left-- == 0) raise(SIGKILL);
   return syscall(number, a, b, c, d);
 }
 

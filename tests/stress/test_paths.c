@@ -1,5 +1,5 @@
-/* The least work that reaches each path of the GPU, for tools as slow as racecheck. The sizes suit a
- * GPU with up to 132 multiprocessors and 60 MiB of cache. */
+/* The least work that reaches each path of the GPU, for tools as slow as racecheck. The sizes suit
+ * a GPU with up to 132 multiprocessors and 60 MiB of cache. */
 #include "loads.h"
 
 static void use_every_call(load *l, series all) {

@@ -23,12 +23,12 @@ ROOST_INLINE uint64_t value_word(const series *s, uint64_t number, int word, int
   return cut_to(word, ((number * 0x9e3779b97f4a7c15ULL + (uint64_t)at) * s->factor) + s->offset);
 }
 
-ROOST_INLINE uint64_t visit_word(task t, char *place, int word, uint64_t expected, uint64_t sum) {
+ROOST_INLINE uint64_t visit_word(task t, char *place, int size, uint64_t expected, uint64_t sum) {
   if (t == MAKE_INPUTS) {
-    store_word(place, word, expected);
+    store_word(place, size, expected);
     return 0;
   }
-  const uint64_t held = t == DIGEST_SERIES ? expected : load_word(place, word);
+  const uint64_t held = t == DIGEST_SERIES ? expected : load_word(place, size);
   if (t == WRONG_VALUES) return sum || held != expected;
   return scramble(sum + held + 1);
 }
