@@ -40,7 +40,7 @@ if [[ -z ${SLURM_JOB_ID:-}${PBS_JOBID:-}${LSB_JOBID:-} && ${launcher##*/} != sru
   default OMPI_MCA_pml ob1
   # Naming what to leave out keeps shared memory under each of its names: vader, sm and smcuda.
   default OMPI_MCA_btl ^tcp,openib,ofi,uct,usnic
-  default OMP_NUM_THREADS $((($(nproc) + ranks - 1) / ranks))
+  default OMP_NUM_THREADS $(($(nproc) > ranks ? $(nproc) / ranks : 1))
 
   gpus=$(nvidia-smi --list-gpus 2>/dev/null | grep -c '^GPU' || true)
   if [[ ${ROOST_TRANSPORT:-} == nccl ]] && ((ranks > gpus)); then
