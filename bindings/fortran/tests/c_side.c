@@ -12,6 +12,7 @@
 #define ON_GPU(context, statement) (void)(context)
 #endif
 
+// NOLINTBEGIN(misc-use-internal-linkage): the declarations are in Fortran.
 void copy_bytes(const roost_context *context, void *to, const void *from, int64_t bytes) {
   ON_GPU(context, {
     /* A copy from pageable memory may return before it has arrived. */
@@ -36,3 +37,4 @@ roost_status find_from_c(int times, roost_table *table, int64_t n, const void *k
   while (times-- > 0 && status == ROOST_OK) status = roost_find(table, n, keys, values, outcome);
   return status;
 }
+// NOLINTEND(misc-use-internal-linkage)

@@ -1,6 +1,5 @@
 """The arguments of one call, on their way to C. This is the hot path: it counts microseconds."""
 
-from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from . import _c
@@ -45,12 +44,7 @@ class LocalCall:
             raise ArgumentError("the context is closed")
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        problem: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> None:
         context = self._context
         # Never the last call's stream, which may have been destroyed since.
         stream = self._stream or 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from ctypes import byref, c_int64, c_void_p, string_at
-from types import TracebackType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -328,10 +327,5 @@ class Table:
     def __enter__(self) -> "Table":
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        problem: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> None:
         self.context._leave(self.close, problem)
