@@ -46,7 +46,7 @@ __global__ __launch_bounds__(THREADS) void search(const __grid_constant__ direct
   }
   write_selected<1>(waits, &pass.counts->count, [&](unsigned, int64_t place) {
     pass.list[place] = i;
-    reinterpret_cast<uint2 *>(pass.cells)[place] = uint2{};
+    if (2 * place < pass.inputs.n) reinterpret_cast<uint4 *>(pass.cells)[place] = uint4{};
   });
 }
 
@@ -57,13 +57,15 @@ __global__ __launch_bounds__(THREADS) void add(const __grid_constant__ direct_pa
                                                uint32_t workers) {
   const auto listed = static_cast<uint32_t>(grid_index() < workers ? pass.counts->count : 0);
   const bool counted = pass.inputs.n > pass.room;
+  // Sparse cells keep the election to about one step.
+  const uint32_t cells = min(4 * listed, 2 * static_cast<uint32_t>(pass.inputs.n));
   uint32_t added = 0;
   uint32_t waiting = 0;
   bool housed = true;
   for (auto at = static_cast<uint32_t>(grid_index()); at < listed; at += workers) {
     const uint32_t i = pass.list[at];
     const entry input = input_of<Record>(pass, i);
-    if (!housed || !arrives_first(pass.cells, 2 * listed, input.tag) ||
+    if (!housed || !arrives_first(pass.cells, cells, input.tag) ||
         (counted && atomic_count(&pass.counts->wanted, 1) >= pass.room)) {
       waiting++;
       continue;

@@ -150,7 +150,7 @@ typedef struct {
   int64_t room;
   uint8_t *waits;  /* for each input */
   uint32_t *list;  /* the inputs that are left for the second kernel */
-  uint32_t *cells; /* for their election: two each */
+  uint32_t *cells; /* for their election: two for each input, and two more */
   tally *counts;
 } direct_pass;
 

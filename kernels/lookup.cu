@@ -154,7 +154,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS<Record>) void look_up_batch(
   look_up_all<Record>(table, op.missing, static_cast<uint32_t>(queries.n), load, hash, store);
 }
 
-// Each block of a region pulls its share of the next one into the cache, and of its records.
+// Each block of a region pulls its share of the next one into the cache.
 __device__ void prefetch_region(const region_lookup &pass, uint32_t region) {
   constexpr uint32_t LINE = 128;
   const bin_set &regions = pass.regions;
@@ -164,11 +164,6 @@ __device__ void prefetch_region(const region_lookup &pass, uint32_t region) {
   const uint32_t share = lines / (per_segment * gridDim.x) + 1;
   const uint32_t first = region % per_segment * (lines / per_segment) + blockIdx.x * share;
   if (first + share <= lines) prefetch(part.base + static_cast<size_t>(first) * LINE, share * LINE);
-  const slot_shape record = pass.arena.shape;
-  const uint32_t length = REGION_TURNS * THREADS;
-  prefetch(slot_at(record, pass.arena.records,
-                   regions.first + region * regions.room + blockIdx.x * length),
-           length * record.size);
 }
 
 // A row of blocks for each region, and a last one for the spill list.

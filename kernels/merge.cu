@@ -130,8 +130,7 @@ struct Merger {
 
   __device__ void report(uint32_t first, uint32_t loaded, uint32_t absent) const {
     for_each_item(pass.usually_absent ? loaded ^ absent : absent, [&](uint32_t index) {
-      const uint32_t origin = pass.arena.origins[first + index];
-      atomicOr(&pass.unusual[origin / 32], 1U << origin % 32);
+      atomic_set_bit(pass.unusual, pass.arena.origins[first + index]);
     });
   }
 };

@@ -25,16 +25,6 @@ void sort_pairs(gpu_queue *queue, label_sort *sort, size_t &bytes) {
   sort->order[1] = order.Alternate();
 }
 
-template <class Key, class Value>
-void sort_as(gpu_queue *queue, pair_sort *sort) {
-  note_result(queue,
-              cub::DeviceRadixSort::SortPairs(
-                  sort->workspace, sort->workspace_size, static_cast<const Key *>(sort->keys),
-                  static_cast<Key *>(sort->sorted_keys), static_cast<const Value *>(sort->values),
-                  static_cast<Value *>(sort->sorted_values), static_cast<int>(sort->n), 0,
-                  8 * sizeof(Key), queue->stream));
-}
-
 template <class Number>
 void sum_prefixes(gpu_queue *queue, Number *numbers, int64_t n, void *workspace, size_t &bytes) {
   note_result(queue, cub::DeviceScan::ExclusiveSum(workspace, bytes, numbers, static_cast<int>(n),
@@ -56,14 +46,6 @@ void launch_sort(gpu_queue *queue, label_sort *sort) {
   size_t bytes = sort_workspace_size(queue, sort->n);
   launch(queue, count_up, blocks_for(sort->n, THREADS), THREADS, 0, sort->order[0], sort->n);
   sort_pairs(queue, sort, bytes);
-}
-
-void launch_pair_sort(gpu_queue *queue, pair_sort *sort) {
-  const bool short_values = sort->value_size == 4;
-  if (sort->key_size == 4) {
-    return (short_values ? sort_as<uint32_t, uint32_t> : sort_as<uint32_t, uint64_t>)(queue, sort);
-  }
-  return (short_values ? sort_as<uint64_t, uint32_t> : sort_as<uint64_t, uint64_t>)(queue, sort);
 }
 
 void launch_prefix_sum(gpu_queue *queue, uint32_t *numbers, int64_t n, void *workspace) {

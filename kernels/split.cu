@@ -134,7 +134,7 @@ __global__ __launch_bounds__(THREADS, 2) void split(const __grid_constant__ spli
 
 // Reads a tile's runs back into shared memory, and from there deals them to their inputs.
 template <class Sorted, class Restored>
-__global__ __launch_bounds__(THREADS, 3) void unsplit(const split_trail trail, uint32_t bins,
+__global__ __launch_bounds__(THREADS, 2) void unsplit(const split_trail trail, uint32_t bins,
                                                       uint32_t n, uint32_t tile_length,
                                                       const Sorted *sorted, Restored *restored) {
   __shared__ tile_run runs[SPLIT_WAYS];
@@ -152,26 +152,24 @@ __global__ __launch_bounds__(THREADS, 3) void unsplit(const split_trail trail, u
   }
   __syncthreads();
 
-  constexpr unsigned AT_ONCE = 8;
-  const auto index = [&](uint32_t from, unsigned j) { return min(from + j * THREADS, size - 1); };
-  for (uint32_t from = threadIdx.x; from < size; from += AT_ONCE * THREADS) {
-    Sorted items[AT_ONCE];
+  const auto index = [&](unsigned j) { return min(j * THREADS + threadIdx.x, size - 1); };
+  Sorted items[MOST_ITEMS];
 #pragma unroll
-    for (unsigned j = 0; j < AT_ONCE; j++) {
-      const uint32_t i = index(from, j);
-      const tile_run *run = runs + first_run[i / WARP];
-      while (run->end <= i) run++;
-      items[j] = __ldg(sorted + (i + run->shift));
-    }
+  for (unsigned j = 0; j < MOST_ITEMS; j++) {
+    const uint32_t i = index(j);
+    const tile_run *run = runs + first_run[i / WARP];
+    while (run->end <= i) run++;
+    items[j] = __ldg(sorted + (i + run->shift));
+  }
 #pragma unroll
-    for (unsigned j = 0; j < AT_ONCE; j++) {
-      if (from + j * THREADS < size) ordered[from + j * THREADS] = static_cast<Restored>(items[j]);
-    }
+  for (unsigned j = 0; j < MOST_ITEMS; j++) {
+    const uint32_t i = j * THREADS + threadIdx.x;
+    if (i < size) ordered[i] = static_cast<Restored>(items[j]);
   }
   uint16_t places[MOST_ITEMS];
 #pragma unroll
   for (unsigned j = 0; j < MOST_ITEMS; j++) {
-    places[j] = __ldcs(trail.places + first + index(threadIdx.x, j));
+    places[j] = __ldcs(trail.places + first + index(j));
   }
   __syncthreads();
 #pragma unroll

@@ -122,7 +122,7 @@ static roost_status open_window(value_fetch *f, batch *asked) {
     gather_values(f->table, requests->spans, f->places, first, n, column_piece(&f->values, first));
     column_write(&f->values, first, n);
   } else {
-    run_over_spans(f->backend, ask_for_value_step, requests, &requests->spans, first, n, 1);
+    run_over_spans(f->backend, ask_for_value_step, requests, &requests->spans, first, n, n);
     *asked =
         (batch){n, requests->asked_keys, f->table->options.multi ? (char *)requests->numbers : NULL,
                 f->values.array + first * f->values.size, NULL};

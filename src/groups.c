@@ -57,7 +57,7 @@ sorted_group_plan carve_sorted_groups(backend *processor, carver *block, int64_t
 }
 
 roost_status sort_into_groups(backend *processor, sorted_group_plan *plan, const char *keys,
-                              const char *values, int64_t n) {
+                              const char *values, int64_t n, uint64_t seed) {
   grouping *groups = &plan->groups;
   pair_sort *sort = &plan->sort;
   if (plan->places) {
@@ -65,6 +65,7 @@ roost_status sort_into_groups(backend *processor, sorted_group_plan *plan, const
                 &(count_arguments){(char *)plan->places, sizeof(uint32_t), 0}, n);
   }
   sort->n = n;
+  sort->seed = seed;
   sort->keys = keys;
   sort->values = plan->places ? (const void *)plan->places : values;
   processor->ops->sort_pairs(processor, sort);

@@ -32,6 +32,6 @@ typedef struct {
 sorted_group_plan carve_sorted_groups(backend *processor, carver *block, int64_t n, int key_size,
                                       int moving_value_size);
 roost_status sort_into_groups(backend *processor, sorted_group_plan *plan, const char *keys,
-                              const char *values, int64_t n);
+                              const char *values, int64_t n, uint64_t seed);
 
 #endif

@@ -7,7 +7,7 @@ static void plan_hints(void *plan, carver *block, int64_t n) {
 }
 
 void run_over_spans(backend *processor, step_id step, const void *arguments, span_list *spans,
-                    int64_t first, int64_t n, int slices) {
+                    int64_t first, int64_t n, int64_t iterations) {
   int64_t hints = divide_up(n, HINT_STRIDE) + 1;
   int64_t granted = hints;
   bool claimed = n >= HINTED_FROM && !processor->scratch.blocks[SCRATCH_SHARD].claimed &&
@@ -19,7 +19,7 @@ void run_over_spans(backend *processor, step_id step, const void *arguments, spa
   } else {
     spans->hints = NULL;
   }
-  backend_run(processor, step, arguments, n * slices);
+  backend_run(processor, step, arguments, iterations);
   spans->hints = NULL;
   if (claimed) scratch_unclaim(processor, SCRATCH_SHARD);
 }

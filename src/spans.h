@@ -4,9 +4,9 @@
 
 #include "backend.h"
 
-/* Runs a step on the slices of n positions from `first` on. `spans` is part of its arguments, and
+/* Runs a step that looks up n positions from `first` on. `spans` is part of its arguments, and
    gets hints meanwhile if there is scratch memory for them. */
 void run_over_spans(backend *processor, step_id step, const void *arguments, span_list *spans,
-                    int64_t first, int64_t n, int slices);
+                    int64_t first, int64_t n, int64_t iterations);
 
 #endif

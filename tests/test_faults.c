@@ -173,7 +173,9 @@ static void try_every_call(campaign c, int64_t one_in) {
 }
 
 /* The host runs every turn on one rank and on two. */
-static int64_t sampling(void) { return by_scale(rig.cuda || rig.ranks > 2 ? 11 : 1, 255, 67); }
+static int64_t sampling(void) {
+  return by_scale(rig.cuda || rig.ranks > 2 ? 11 : 1, rig.ranks > 1 ? 255 : 67, 67);
+}
 
 static int64_t stride(void) { return rig.thorough ? 1 : by_scale(1, 4, 2); }
 

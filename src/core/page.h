@@ -249,25 +249,25 @@ ROOST_INLINE int vacant_slot(slot_shape shape, const char *bucket, bool fresh) {
   return slot >= 0 ? slot : slot_with(shape, &copy, SLOT_ERASED);
 }
 
-#ifdef __CUDACC__
-enum { FIRST_CANDIDATES = 2 };
-#else
-enum { FIRST_CANDIDATES = 4 }; /* the host has prefetched them */
-#endif
-
-/* In main memory each move of a walk is a long wait. So look at several entries' other buckets at
-   once, and prefer one whose last slot is vacant. */
+/* In main memory each move of a walk is a long wait. So look at several entries' second buckets at
+   once, and prefer one whose last slot is vacant. An entry that is in its second bucket has a full
+   first one, so the look stays in this bucket, where it costs nothing. */
 ROOST_INLINE uint32_t promising_victim(slot_shape shape, char *page, uint32_t bucket,
-                                       uint32_t by_chance, uint32_t candidates) {
+                                       uint32_t by_chance) {
+  enum { CANDIDATES = 4 };
   uint32_t slots = (uint32_t)bucket_slots(shape);
-  uint32_t victim = by_chance;
-  for (uint32_t i = 0; i < 4; i++) {
-    uint32_t slot = (by_chance + (i < candidates ? i : 0)) % slots;
-    uint64_t tag = load_word(slot_at(shape, bucket_at(page, bucket), slot), shape.word);
-    char *other = bucket_at(page, other_bucket(bucket, tag));
-    if (is_vacant(load_word(slot_at(shape, other, slots - 1), shape.word))) victim = slot;
+  uint64_t seen[CANDIDATES];
+  for (uint32_t i = 0; i < CANDIDATES; i++) {
+    seen[i] =
+        load_word(slot_at(shape, bucket_at(page, bucket), (by_chance + i) % slots), shape.word);
   }
-  return victim;
+  for (uint32_t i = 0; i < CANDIDATES; i++) {
+    char *second = bucket_at(page, other_bucket(first_bucket(seen[i]), seen[i]));
+    seen[i] = load_word(slot_at(shape, second, slots - 1), shape.word);
+  }
+  uint32_t promising = 0;
+  for (uint32_t i = 0; i < CANDIDATES; i++) promising |= (uint32_t)is_vacant(seen[i]) << i;
+  return (by_chance + (uint32_t)(promising ? lowest_bit(promising) : 0)) % slots;
 }
 
 /* Adds an absent key by a random walk of evictions; filled is optional. Threads may add distinct
@@ -286,8 +286,7 @@ ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, bool 
     if (!full || crowded || moves > 0) {
       dice = dice * 1664525U + 1013904223U;
       uint32_t taken = full ? scale(dice, (uint32_t)bucket_slots(shape)) : (uint32_t)slot;
-      if (full && !filled)
-        taken = promising_victim(shape, page, bucket, taken, moves == 0 ? FIRST_CANDIDATES : 4);
+      if (full && !filled) taken = promising_victim(shape, page, bucket, taken);
       *moving = swap_entry(shape, slot_at(shape, bucket_at(page, bucket), taken), *moving);
       if (is_vacant(moving->tag)) return true;
     }

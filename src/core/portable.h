@@ -103,6 +103,16 @@ ROOST_INLINE int64_t atomic_count(int64_t *counter, int64_t amount) {
   return (int64_t)atomic_add(counter, 8, (uint64_t)amount);
 }
 
+/* True if the bit was not set before. */
+ROOST_INLINE bool atomic_set_bit(uint32_t *bits, uint32_t bit) {
+  uint32_t mask = 1U << bit % 32;
+#ifdef __CUDA_ARCH__
+  return (atomicOr(bits + bit / 32, mask) & mask) == 0;
+#else
+  return (atomic_swap(bits + bit / 32, 4, bits[bit / 32] | mask) & mask) == 0;
+#endif
+}
+
 ROOST_INLINE void atomic_lower(uint32_t *at, uint32_t word) {
 #ifdef __CUDA_ARCH__
   atomicMin(at, word);

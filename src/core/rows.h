@@ -15,12 +15,14 @@ typedef struct {
   void *workspace; /* of workspace_size(n) bytes */
 } label_sort;
 
-/* Sorts pairs by their keys, stably, into other arrays. Keys and values have 4 or 8 bytes. */
+/* Copies pairs to other arrays so that equal keys are neighbours, in their old order. Keys and
+ * values have 4 or 8 bytes. */
 typedef struct {
   int64_t n;
   int key_size, value_size;
   const void *keys, *values;
   void *sorted_keys, *sorted_values;
+  uint64_t seed;
   void *workspace; /* null to ask for its size */
   size_t workspace_size;
 } pair_sort;

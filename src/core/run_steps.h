@@ -5,18 +5,19 @@
 
 #include "store_steps.h"
 
-#define ROOST_RUN_STEPS(X)         \
-  X(read_run, row_reading)         \
-  X(list_run, run_listing)         \
-  X(repeat_run_key, run_listing)   \
-  X(gather_value, value_gathering) \
-  X(size_run, run_update)          \
-  X(move_value, run_update)        \
-  X(settle_run, run_update)        \
-  X(append_value, run_update)      \
-  X(sign_run, compaction)          \
-  X(recognise_run, compaction)     \
-  X(slide_run, compaction)         \
+#define ROOST_RUN_STEPS(X)                \
+  X(read_run, row_reading)                \
+  X(list_run, run_listing)                \
+  X(repeat_run_key, run_listing)          \
+  X(gather_value, value_gathering)        \
+  X(gather_short_values, value_gathering) \
+  X(size_run, run_update)                 \
+  X(move_value, run_update)               \
+  X(settle_run, run_update)               \
+  X(append_value, run_update)             \
+  X(sign_run, compaction)                 \
+  X(recognise_run, compaction)            \
+  X(slide_run, compaction)                \
   X(put_value, compaction)
 
 /* ---- Reading ---- */
@@ -63,7 +64,7 @@ typedef struct {
   block_array pool;
   span_list spans;
   const int64_t *places; /* of each span in the pool */
-  int64_t first;         /* the position that values begins with */
+  int64_t first, n;      /* the positions that values stands for */
   char *values;
   slicing cut;
 } value_gathering;
@@ -73,6 +74,24 @@ ROOST_INLINE void gather_value(const value_gathering *a, int64_t i) {
   span_place place = place_in_spans(a->spans, a->first + part.item);
   const char *value = item_at(&a->pool, a->places[place.span] + place.offset);
   copy_slice(a->values + part.at, value + part.offset, part.bytes);
+}
+
+enum { GATHERED_BYTES = 16 };
+
+/* The same for as many values of 4 or 8 bytes as make one store, which often share one search. */
+ROOST_INLINE void gather_short_values(const value_gathering *a, int64_t i) {
+  int size = a->cut.size;
+  int together = size == 4 ? GATHERED_BYTES / 4 : GATHERED_BYTES / 8;
+  int64_t end = least((i + 1) * together, a->n);
+  for (int64_t at = i * together; at < end;) {
+    span_place place = place_in_spans(a->spans, a->first + at);
+    int64_t item = a->places[place.span] + place.offset;
+    int64_t n = least(end - at, a->spans.starts[place.span + 1] - (a->first + at));
+    const char *from = item_at(&a->pool, item);
+    if (item_at(&a->pool, item + n - 1) != from + (n - 1) * size) n = 1; /* a block ends here */
+    copy_slice(a->values + at * size, from, (int)n * size);
+    at += n;
+  }
 }
 
 /* ---- Appending ---- */

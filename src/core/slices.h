@@ -30,6 +30,11 @@ ROOST_INLINE void copy_slice(char *to, const char *from, int bytes) {
     for (int i = 0; i < bytes; i += 16) *(uint4 *)(to + i) = *(const uint4 *)(from + i);
     return;
   }
+  if (bytes == 16 && (uintptr_t)to % 16 == 0) {
+    const uint32_t *words = (const uint32_t *)from;
+    *(uint4 *)to = make_uint4(words[0], words[1], words[2], words[3]);
+    return;
+  }
   int size = bits % 8 == 0 ? 8 : 4;
   for (int i = 0; i < bytes; i += size) store_word(to + i, size, load_word(from + i, size));
 #else

@@ -215,6 +215,7 @@ typedef struct {
   layout index;
   row_layout store;
   grouping groups;
+  uint32_t *row_marks; /* if given, a bit a row takes the place of the groups */
   const uint32_t *rows;
   const char *tags;
   uint8_t *outcome;
@@ -228,7 +229,8 @@ typedef struct {
 } row_removal;
 
 ROOST_INLINE void mark_doomed(const row_removal *a, int64_t i) {
-  bool erases = a->rows[i] != NO_ROW && a->groups.leaders[a->groups.group[i]] == i;
+  bool erases = a->rows[i] != NO_ROW && (a->row_marks ? atomic_set_bit(a->row_marks, a->rows[i])
+                                                      : a->groups.leaders[a->groups.group[i]] == i);
   if (a->outcome) a->outcome[i] = erases ? ROOST_PRESENT : ROOST_ABSENT;
   a->before[i] = erases;
   if (i == 0) a->before[a->groups.n] = 0;

@@ -10,7 +10,7 @@ static const double hot_lookups = 1.0 / 6;
 
 /* A region and the next one must stay in the cache beside the streams of records. */
 static int64_t region_count(const gpu_queue *queue, const layout *table) {
-  int64_t regions = divide_up(page_count(table) * PAGE_BYTES, queue->cache_bytes / 8);
+  int64_t regions = divide_up(page_count(table) * PAGE_BYTES, queue->cache_bytes * 3 / 20);
   return least(divide_up(regions, MOST_SEGMENTS) * MOST_SEGMENTS, SPLIT_WAYS);
 }
 

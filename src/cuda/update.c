@@ -28,7 +28,7 @@ static void plan_direct(void *plan, carver *block, int64_t n) {
   direct_pass *pass = &((update_plan *)plan)->direct;
   if (!adds_keys(pass->op.action)) return;
   pass->waits = (uint8_t *)carve(block, n, 1);
-  pass->cells = (uint32_t *)carve(block, 2 * n, sizeof(uint32_t));
+  pass->cells = (uint32_t *)carve(block, 2 * n + 2, sizeof(uint32_t));
   pass->list = (uint32_t *)carve(block, n, sizeof(uint32_t));
 }
 

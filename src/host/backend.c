@@ -98,6 +98,7 @@ static bool suits_threads(step_id step) {
     case write_row_step:
     case read_run_step:
     case gather_value_step:
+    case gather_short_values_step:
     case move_value_step:
     case append_value_step:
     case mark_leader_step:

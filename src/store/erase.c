@@ -9,13 +9,17 @@ typedef struct {
   row_removal removal;
   int64_t *run_starts;
   uint32_t doomed;
+  bool first_input_erases; /* of equal keys; otherwise any may */
 } erase_plan;
 
 static void plan_erase(void *plan, carver *block, int64_t n) {
   erase_plan *p = plan;
   const roost_table *t = p->table;
   p->search = carve_search(t, block, n);
-  p->grouped = carve_groups(t->context->backend, block, n);
+  int64_t mark_words = divide_up(t->shard.entries, 32);
+  bool marks = !p->first_input_erases && mark_words <= 2 * n;
+  p->removal.row_marks = marks ? (uint32_t *)carve(block, mark_words, sizeof(uint32_t)) : NULL;
+  if (!marks) p->grouped = carve_groups(t->context->backend, block, n);
   p->removal.rows = p->search.rows;
   p->removal.doomed_rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
   p->removal.doomed_tags = carve(block, n, tag_size(t->options.key_size));
@@ -33,9 +37,15 @@ static roost_status list_doomed_rows(erase_plan *p, batch inputs) {
   removal->tags = tag_keys(t, &p->search, inputs.keys, inputs.n);
   look_up_tags(t, removal->tags, inputs.n, p->search.rows);
   if (p->search.tags) backend_run(processor, confirm_row_step, &p->search, inputs.n);
-  roost_status status = find_groups(processor, &p->grouped, (const char *)removal->rows,
-                                    sizeof(uint32_t), inputs.n, t->store.rows.seed);
-  if (status != ROOST_OK) return status;
+  if (removal->row_marks) {
+    processor->ops->fill(processor, removal->row_marks, 0,
+                         (size_t)divide_up(t->shard.entries, 32) * sizeof(uint32_t));
+    p->grouped.groups.n = (uint32_t)inputs.n;
+  } else {
+    roost_status status = find_groups(processor, &p->grouped, (const char *)removal->rows,
+                                      sizeof(uint32_t), inputs.n, t->store.rows.seed);
+    if (status != ROOST_OK) return status;
+  }
   removal->groups = p->grouped.groups;
   removal->outcome = inputs.outcome;
   backend_run(processor, mark_doomed_step, removal, inputs.n);
@@ -78,7 +88,7 @@ static roost_status erase_piece(erase_plan *p, batch inputs) {
   if (status != ROOST_OK || p->doomed == 0) return status;
   if (t->options.multi) status = abandon_runs(p);
   if (status == ROOST_OK) status = shard_withdraw(&t->shard, p->removal.doomed_tags, p->doomed);
-  if (status == ROOST_OK) fill_holes(p);
+  if (status == ROOST_OK && t->shard.entries > 0) fill_holes(p);
   return status;
 }
 
@@ -86,6 +96,7 @@ roost_status store_erase(roost_table *t, batch inputs) {
   backend *processor = t->context->backend;
   const row_layout *rows = &t->store.rows;
   erase_plan plan = {.table = t,
+                     .first_input_erases = t->options.ordered && inputs.outcome,
                      .removal = {.store = *rows, .cut = slices_of(processor, rows->array.size)}};
   /* The flags for a prefix sum are twice as many as the inputs, and are counted in an int. */
   int64_t piece = least(inputs.n, INT32_MAX / 2);

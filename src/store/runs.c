@@ -10,10 +10,14 @@ void gather_values(
     roost_table *t, span_list spans, const int64_t *places, int64_t first, int64_t n,
     char *values) {  // NOLINT(readability-non-const-parameter): the step writes them.
   backend *processor = t->context->backend;
-  value_gathering gathering = {t->store.pool, spans,  places,
-                               first,         values, slices_of(processor, t->options.value_size)};
-  run_over_spans(processor, gather_value_step, &gathering, &gathering.spans, first, n,
-                 gathering.cut.count);
+  int size = t->options.value_size;
+  value_gathering gathering = {
+      t->store.pool, spans, places, first, n, values, slices_of(processor, size)};
+  /* Where runs are short, most stores would take several searches. */
+  bool together = size <= 8 && n >= spans.n * GATHERED_BYTES;
+  run_over_spans(processor, together ? gather_short_values_step : gather_value_step, &gathering,
+                 &gathering.spans, first, n,
+                 together ? divide_up(n * size, GATHERED_BYTES) : n * gathering.cut.count);
 }
 
 /* ---- Compaction ---- */
@@ -125,7 +129,7 @@ void append_to_runs(roost_table *t, const append_plan *plan) {
   runs.pool = store->pool;
   runs.moving = (span_list){.starts = runs.moves, .n = groups->count};
   run_over_spans(processor, move_value_step, &runs, &runs.moving, 0, plan->moved,
-                 runs.write.cut.count);
+                 plan->moved * runs.write.cut.count);
   backend_run(processor, settle_run_step, &runs, groups->count);
   backend_run(processor, append_value_step, &runs, (int64_t)groups->n * runs.write.cut.count);
   store->used = plan->used;
@@ -177,7 +181,7 @@ roost_status export_runs(roost_table *t, int64_t *position, char *keys, char *va
     if (keys) {
       listing->keys = keys + *n * t->options.key_size;
       run_over_spans(processor, repeat_run_key_step, listing, &listing->spans, listing->first,
-                     given, 1);
+                     given, given);
     }
     if (values) {
       gather_values(t, listing->spans, listing->places, listing->first, given,

@@ -96,8 +96,8 @@ static roost_status add_as_new(write_plan *p, const char *tags, bool *added) {
 static roost_status group_by_sorting(write_plan *p, const char **tags) {
   backend *processor = p->table->context->backend;
   group_update *update = &p->write.update;
-  roost_status status =
-      sort_into_groups(processor, &p->sorted, *tags, update->inputs.values, update->inputs.n);
+  roost_status status = sort_into_groups(processor, &p->sorted, *tags, update->inputs.values,
+                                         update->inputs.n, p->table->shard.layout.seed);
   if (status != ROOST_OK) return status;
   update->groups = p->sorted.groups;
   if (!update->groups.members) {
