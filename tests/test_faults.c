@@ -147,7 +147,7 @@ static bool fail_allocation(campaign *c, attempt a) {
 }
 
 static void fail_each_allocation(campaign *c, int kind, int call, bool only_once) {
-  attempt a = {.kind = kind, .call = call, .granted = c->stride - 1, .only_once = only_once};
+  attempt a = {.kind = kind, .call = call, .only_once = only_once};
   while (!case_failed() && fail_allocation(c, a)) a.granted += c->stride;
 }
 
@@ -156,7 +156,8 @@ static void finish(const campaign *c) {
   report("%" PRId64 " faults injected, of which %" PRId64 " ended a call", c->faults, c->errors);
 }
 
-/* one_in must share no factor with the count of a kind's turns, or whole calls would be missed. */
+/* one_in must share no factor with the count of a kind's turns, or whole calls would be missed.
+   The first turn is always taken, since some others allocate nothing. */
 static void try_every_call(campaign c, int64_t one_in) {
   c.path = open_folder();
   roost_table *empty = new_table(c.context, kind_options(0));
@@ -166,7 +167,7 @@ static void try_every_call(campaign c, int64_t one_in) {
     const int kind = turn / (CALLS * 2);
     const int call = turn / 2 % CALLS;
     if (call < BATCH_CALLS && !takes_call(kind_options(kind), (batch_call)call)) continue;
-    if (takes_turn(turn, one_in)) fail_each_allocation(&c, kind, call, turn % 2);
+    if (turn == 0 || takes_turn(turn, one_in)) fail_each_allocation(&c, kind, call, turn % 2);
   }
   close_folder(1);
   finish(&c);
@@ -177,7 +178,7 @@ static int64_t sampling(void) {
   return by_scale(rig.cuda || rig.ranks > 2 ? 11 : 1, rig.ranks > 1 ? 255 : 67, 67);
 }
 
-static int64_t stride(void) { return rig.thorough ? 1 : by_scale(1, 4, 2); }
+static int64_t stride(void) { return rig.thorough ? 1 : by_scale(1, 2, 2); }
 
 TEST(any_allocation_of_a_call_in_rounds_may_fail) {
   try_every_call((campaign){tight_context(), &tight_allocator, 0.1, .earlier = 400,
