@@ -1,11 +1,13 @@
 # libroost. roost_internal is the same code with its private headers and symbols, for the tests.
 
 add_library(roost_internal OBJECT
-  agree.c budget.c calls.c choice.c context.c groups.c inline.c local.c ordered.c rebuild.c route.c
+  agree.c budget.c calls.c choice.c context.c groups.c inline.c local.c ordered.c rebuild.c
   sample.c scratch.c shard.c spans.c status.c table.c trace.c
   find_all.c index_of.c number.c view.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/lookup.c host/pages.c host/partition.c host/threads.c host/update.c
+  route/combine.c route/exchange.c route/negotiate.c route/pieces.c route/plan.c route/rounds.c
+  route/route.c
   store/blocks.c store/erase.c store/read.c store/runs.c store/store.c store/write.c
   transport/mpi.c)
 target_include_directories(roost_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)

@@ -70,12 +70,26 @@ typedef struct {
   void (*export_slots)(backend *self, const export_arguments *range);
 } backend_ops;
 
+/* How finely the route may cut a batch, to overlap its rounds. */
+typedef struct {
+  int64_t shortest_round; /* keys that repay a round's collectives and launches */
+  /* In keys a bucket: from where on a batch walks the whole table, and what then repays a walk. */
+  double streams_from, least_density;
+} round_pace;
+
+typedef struct {
+  void (*call)(void *subject); /* or null */
+  void *subject;
+} allocation_hook;
+
 struct backend {
   const backend_ops *ops;
   char device[128];
   void *stream;
   tally *counts; /* in the processor's memory; zero between passes */
   scratch scratch;
+  round_pace pace;
+  allocation_hook before_allocating; /* and before releasing */
   /* The caller's allocator, if any. */
   void *(*allocate)(size_t bytes, void *stream, void *user);
   void (*release)(void *memory, size_t bytes, void *stream, void *user);
@@ -85,13 +99,19 @@ struct backend {
 /* Above this size, an allocation that fails is worth another try with a smaller plan. */
 enum { LARGE_ALLOCATION = 64 << 20 };
 
+static inline void call_hook(allocation_hook hook) {
+  if (hook.call) hook.call(hook.subject);
+}
+
 static inline void *backend_allocate(backend *self, size_t bytes) {
+  call_hook(self->before_allocating);
   if (self->allocate) return self->allocate(bytes, self->stream, self->user);
   return self->ops->allocate(self, bytes);
 }
 
 static inline void backend_release(backend *self, void *memory, size_t bytes) {
   if (!memory) return;
+  call_hook(self->before_allocating);
   if (self->release) {
     /* The caller's allocator need not know about streams, so nothing may be using the memory. */
     self->ops->wait(self);

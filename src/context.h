@@ -20,7 +20,8 @@ struct roost_context {
   backend *backend;
   transport transport;
   char fallback[MESSAGE_SIZE];
-  struct peers *peers; /* the route's arrays with an element for each rank */
+  struct peers *peers;             /* the route's arrays with an element for each rank */
+  struct route_observer *observer; /* or null */
 
   int64_t tables, tables_made;
 };

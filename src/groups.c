@@ -37,6 +37,24 @@ void sort_members(backend *processor, group_plan *plan) {
   backend_run(processor, mark_run_step, groups, groups->n);
 }
 
+void fold_runs(backend *processor, group_plan *plan, group_update *update) {
+  sort_members(processor, plan);
+  update->groups = plan->groups;
+  int64_t elements = update->value_size / element_size(update->op.type);
+  backend_run(processor, fold_run_step, update, plan->groups.count * elements);
+}
+
+void merge_groups(backend *processor, group_plan *plan, group_update *update, char *keys) {
+  const grouping *groups = &plan->groups;
+  gather_rows(processor, keys, groups->keys, groups->leaders, groups->count, groups->key_size);
+  if (update->op.action == INSERT) {
+    gather_rows(processor, update->group_values, update->inputs.values, groups->leaders,
+                groups->count, update->value_size);
+  } else if (update->op.action == ASSIGN && update->value_size > 0) {
+    fold_runs(processor, plan, update);
+  }
+}
+
 sorted_group_plan carve_sorted_groups(backend *processor, carver *block, int64_t n, int key_size,
                                       int moving_value_size) {
   int value_size = moving_value_size ? moving_value_size : (int)sizeof(uint32_t);

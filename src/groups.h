@@ -17,6 +17,11 @@ roost_status find_groups(backend *processor, group_plan *plan, const char *keys,
                          int64_t n, uint64_t seed);
 /* Then fills in the members of each group. */
 void sort_members(backend *processor, group_plan *plan);
+/* Sorts the members, and gives each group's value what fold_members makes of them. */
+void fold_runs(backend *processor, group_plan *plan, group_update *update);
+/* Writes each group's key, and for INSERT and ASSIGN the value that a loop over its members leaves.
+ */
+void merge_groups(backend *processor, group_plan *plan, group_update *update, char *keys);
 
 /* Grouping by sorting, which moves the inputs, for keys of 4 or 8 bytes on a back end with
    sort_pairs. It gives all of a grouping but each input's group. */

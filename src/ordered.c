@@ -23,20 +23,13 @@ static roost_status update_groups(ordered_plan *p, const operation *op, batch in
   const grouping *groups = &p->grouped.groups;
   int value_size = p->shard->layout.value_size;
   batch merged = {groups->count, p->keys, op->action == ERASE ? NULL : p->values, NULL, p->outcome};
-  gather_rows(processor, p->keys, inputs.keys, groups->leaders, merged.n, groups->key_size);
-
-  operation plain = *op;
-  bool every_member_counts = value_size > 0 && (op->action == ASSIGN || op->action == ACCUMULATE);
-  if (every_member_counts) sort_members(processor, &p->grouped);
   group_update update = {*groups, *op, value_size, inputs, p->values, p->outcome};
+  merge_groups(processor, &p->grouped, &update, p->keys);
+  operation plain = *op;
   if (op->action == ACCUMULATE) {
     shard_lookup(p->shard, op, (batch){merged.n, p->keys, NULL, p->values, p->outcome});
+    fold_runs(processor, &p->grouped, &update);
     plain.action = ASSIGN;
-  }
-  if (every_member_counts) {
-    backend_run(processor, fold_run_step, &update, merged.n * value_size / element_size(op->type));
-  } else if (op->action == INSERT) {
-    gather_rows(processor, p->values, inputs.values, groups->leaders, merged.n, value_size);
   }
 
   if (!inputs.outcome) merged.outcome = NULL;

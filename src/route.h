@@ -12,4 +12,12 @@ totals route_totals(batch inputs);
 /* Runs a call that the ranks have agreed on, with the combined totals. The status is agreed. */
 roost_status route_batch(roost_table *t, const operation *op, batch inputs, totals all);
 
+typedef enum { STAGE_SPLIT, STAGE_RECORDS, STAGE_TABLE, STAGE_REPLIES, STAGE_RESTORE } route_stage;
+
+/* Hears when each stage of a piece or a round begins and ends, in the order of the stream that does
+   the work: the back end's, or for an exchange the transport's, if it has one. */
+typedef struct route_observer {
+  void (*note)(struct route_observer *self, route_stage stage, int64_t number, bool begins);
+} route_observer;
+
 #endif

@@ -46,3 +46,8 @@ roost_add_test(NAME library.killed_save BACKEND host LABELS library
 
 add_subdirectory(fuzz)
 add_subdirectory(stress)
+
+# Cases that are quick even with many more ranks than cores.
+roost_add_test(NAME library.host.64 BACKEND host RANKS 64 LABELS library
+               COMMAND $<TARGET_FILE:roost_tests> --scale tiny route.overlapping* route.a_short*
+                       reports.only_the_payload* skew.all_ranks_count_one_key)

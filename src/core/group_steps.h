@@ -11,6 +11,7 @@
   X(mark_last_member, grouping) \
   X(mark_run, grouping)         \
   X(fold_run, group_update)     \
+  X(fold_stretch, group_update) \
   X(spread_outcome, group_update)
 
 /* A group is the inputs with one key, and its leader is the first of them.  */
@@ -109,11 +110,38 @@ ROOST_INLINE void fold_run(const group_update *u, int64_t i) {
   fold_members(u, group, i * size - group * u->value_size, u->group_values + i * size);
 }
 
+enum { FOLDED_STRETCH = 64 };
+
+/* Folds one element of a stretch of the members, sorted or not, into values that begin as their
+   leaders'. Unlike fold_run it shares out a long run, and so keeps no order. */
+ROOST_INLINE void fold_stretch(const group_update *u, int64_t i) {
+  const grouping *g = &u->groups;
+  const uint32_t *group_at = g->members ? g->sorted_groups : g->group;
+  int size = element_size(u->op.type);
+  int64_t offset = i % (u->value_size / size) * size;
+  int64_t at = i / (u->value_size / size) * FOLDED_STRETCH;
+  for (int64_t end = least(at + FOLDED_STRETCH, g->n); at < end;) {
+    int64_t group = group_at[at];
+    uint32_t leader = g->leaders[group];
+    uint64_t value = 0;
+    bool any = false;
+    for (; at < end && group_at[at] == group; at++) {
+      int64_t member = g->members ? g->members[at] : at;
+      if (member == leader) continue;
+      uint64_t offered = offered_element(u, member, offset);
+      value = any ? fold_element(u->op.fold, u->op.type, value, offered) : offered;
+      any = true;
+    }
+    char *element = u->group_values + group * u->value_size + offset;
+    if (any) atomic_fold(u->op.fold, u->op.type, element, value);
+  }
+}
+
 /* The members after the leader see the key as the leader left it. */
 ROOST_INLINE void spread_outcome(const group_update *u, int64_t i) {
   uint32_t group = u->groups.group[i];
   uint8_t outcome = u->group_outcome[group];
-  if (outcome != ROOST_SKIPPED && u->groups.leaders[group] != i) {
+  if (outcome != ROOST_SKIPPED && u->op.action != FIND && u->groups.leaders[group] != i) {
     outcome = u->op.action == ERASE ? ROOST_ABSENT : ROOST_PRESENT;
   }
   u->inputs.outcome[i] = outcome;

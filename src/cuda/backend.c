@@ -210,6 +210,9 @@ roost_status cuda_backend_create(int local_rank, gpu_id *id, backend **created) 
   if (!gpu) return fail(ROOST_ERR_MEMORY, "out of host memory");
   *created = &gpu->base;
   gpu->base.ops = &cuda_ops;
+  /* A walk costs about as much as streaming one and a half keys a bucket. */
+  gpu->base.pace =
+      (round_pace){.shortest_round = 1 << 22, .streams_from = 0.5, .least_density = 1.5};
   gpu->device = choose_device(local_rank);
   enter_device(gpu);
   read_properties(gpu, id);

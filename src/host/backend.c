@@ -219,6 +219,7 @@ roost_status host_backend_create(int threads, backend **created) {
   host->base = (backend){.ops = &host_ops,
                          .device = "CPU",
                          .counts = &host->counts,
+                         .pace = {.shortest_round = 1 << 16},
                          .scratch = {.limit = DEFAULT_SCRATCH_LIMIT}};
   host->threads = threads;
   if (threads > 1)

@@ -10,6 +10,8 @@
 typedef struct {
   char *stage;
   int64_t stage_bytes;
+  const transfer *messages; /* of the exchange in flight */
+  int count;
   MPI_Request requests[];
 } mpi_state;
 
@@ -66,11 +68,12 @@ static roost_status open_cuda_aware(roost_context *context) {
 }
 
 /* With a stage, the messages lie end to end in it. */
-static roost_status post_and_wait(roost_context *context, const transfer *messages, int count,
-                                  char *stage) {
+static roost_status post_messages(roost_context *context, const transfer *messages, int count) {
   mpi_state *state = context->transport.state;
-  /* MPI knows nothing of streams. */
-  roost_status status = context->backend->ops->wait(context->backend);
+  char *stage = state->stage;
+  state->messages = messages;
+  state->count = count;
+  roost_status status = ROOST_OK;
   for (int i = 0; i < count && status == ROOST_OK; i++) {
     const transfer *m = &messages[i];
     char *data = stage ? stage : m->data;
@@ -80,14 +83,15 @@ static roost_status post_and_wait(roost_context *context, const transfer *messag
                                                context->comm, &state->requests[i]));
     if (stage) stage += m->bytes;
   }
-  if (status == ROOST_OK) status = wait_for_requests(context, count, state->requests);
-  context->transport.abandoned = status != ROOST_OK;
   return status;
 }
 
-static roost_status exchange_in_place(roost_context *context, const transfer *messages, int count) {
-  return post_and_wait(context, messages, count, NULL);
+static roost_status wait_for_messages(roost_context *context) {
+  mpi_state *state = context->transport.state;
+  return wait_for_requests(context, state->count, state->requests);
 }
+
+static void abandon_messages(roost_context *context) { context->transport.abandoned = true; }
 
 /* The stage is not pinned, because freeing pinned memory waits for the whole device. */
 static roost_status prepare_stage(roost_context *context, int64_t bytes) {
@@ -110,26 +114,39 @@ static void copy_staged(backend *gpu, const transfer *messages, int count, char 
   }
 }
 
-static roost_status exchange_staged(roost_context *context, const transfer *messages, int count) {
-  char *stage = ((mpi_state *)context->transport.state)->stage;
-  copy_staged(context->backend, messages, count, stage, true);
-  roost_status status = post_and_wait(context, messages, count, stage);
-  if (status == ROOST_OK) copy_staged(context->backend, messages, count, stage, false);
+static roost_status start_staged(roost_context *context, const transfer *messages, int count) {
+  copy_staged(context->backend, messages, count, ((mpi_state *)context->transport.state)->stage,
+              true);
+  roost_status status = context->backend->ops->wait(context->backend);
+  return status == ROOST_OK ? post_messages(context, messages, count) : status;
+}
+
+static roost_status finish_staged(roost_context *context) {
+  const mpi_state *state = context->transport.state;
+  roost_status status = wait_for_messages(context);
+  if (status == ROOST_OK)
+    copy_staged(context->backend, state->messages, state->count, state->stage, false);
   return status;
 }
 
 const transport_ops mpi_device_transport = {.id = ROOST_TRANSPORT_MPI_DEVICE,
                                             .open = open_cuda_aware,
-                                            .exchange = exchange_in_place,
+                                            .start = post_messages,
+                                            .finish = wait_for_messages,
+                                            .abandon = abandon_messages,
                                             .close = close_mpi};
 
 const transport_ops mpi_staged_transport = {.id = ROOST_TRANSPORT_MPI_HOST,
                                             .open = open_mpi,
                                             .prepare = prepare_stage,
-                                            .exchange = exchange_staged,
+                                            .start = start_staged,
+                                            .finish = finish_staged,
+                                            .abandon = abandon_messages,
                                             .close = close_mpi};
 
 const transport_ops mpi_host_transport = {.id = ROOST_TRANSPORT_MPI_HOST,
                                           .open = open_mpi,
-                                          .exchange = exchange_in_place,
+                                          .start = post_messages,
+                                          .finish = wait_for_messages,
+                                          .abandon = abandon_messages,
                                           .close = close_mpi};

@@ -1,4 +1,5 @@
-/* The NCCL transport. Its communicator does not block, so that every wait can be given up. */
+/* The NCCL transport. Its communicator does not block, so that every wait can be given up, and its
+ * exchanges have a stream of their own, so that they run beside the back end's kernels. */
 #include <cuda_runtime_api.h>
 #include <nccl.h>
 #include <stdlib.h>
@@ -18,6 +19,11 @@ static roost_status check_nccl(ncclResult_t result, roost_status failure) {
   return fail(failure, "NCCL failed: %s. %s", ncclGetErrorString(result), ncclGetLastError(NULL));
 }
 
+static roost_status check_cuda(cudaError_t result, roost_status failure) {
+  return result == cudaSuccess ? ROOST_OK
+                               : fail(failure, "CUDA failed: %s", cudaGetErrorString(result));
+}
+
 static ncclResult_t progress_of(ncclComm_t comm) {
   ncclResult_t progress = ncclSuccess;
   ncclResult_t result = ncclCommGetAsyncError(comm, &progress);
@@ -33,14 +39,28 @@ static roost_status poll_host_side(void *subject, bool *done) {
 /* A failed transfer never leaves the stream, so watch the communicator too. */
 static roost_status poll_stream(void *subject, bool *done) {
   roost_context *context = subject;
-  *done = cudaStreamQuery(context->backend->stream) != cudaErrorNotReady;
-  if (*done) return context->backend->ops->wait(context->backend);
+  cudaError_t result = cudaStreamQuery(context->transport.stream);
+  *done = result != cudaErrorNotReady;
+  if (*done) return check_cuda(result, ROOST_ERR_FATAL);
   return check_nccl(progress_of(((nccl_state *)context->transport.state)->comm), ROOST_ERR_FATAL);
 }
 
+/* The highest priority, or an exchange would wait for all blocks of a long kernel to have begun. */
+static roost_status create_stream(roost_context *context) {
+  int lowest = 0;
+  int highest = 0;
+  cudaStream_t stream = NULL;
+  cudaError_t result = cudaDeviceGetStreamPriorityRange(&lowest, &highest);
+  if (result == cudaSuccess)
+    result = cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest);
+  if (result == cudaSuccess) context->transport.stream = stream;
+  return check_cuda(result, ROOST_ERR_UNAVAILABLE);
+}
+
 static roost_status share_id(roost_context *context, nccl_state *state) {
-  roost_status status = state ? ROOST_OK : fail(ROOST_ERR_MEMORY, "out of host memory");
-  if (state && context->rank == 0) {
+  roost_status status =
+      state ? create_stream(context) : fail(ROOST_ERR_MEMORY, "out of host memory");
+  if (state && status == ROOST_OK && context->rank == 0) {
     status = check_nccl(ncclGetUniqueId(&state->id), ROOST_ERR_UNAVAILABLE);
   }
   status = agree(context, status, NULL);
@@ -91,18 +111,22 @@ static roost_status open_nccl(roost_context *context) {
   return status;
 }
 
-static void abort_nccl(nccl_state *state) {
-  if (state->comm) ncclCommAbort(state->comm);
+/* Only an abort gets NCCL's kernel off the stream, and its buffers may be freed only after that. */
+static void abort_nccl(roost_context *context) {
+  nccl_state *state = context->transport.state;
+  if (!state->comm) return;
+  ncclCommAbort(state->comm);
   state->comm = NULL;
+  cudaStreamSynchronize(context->transport.stream);
 }
 
-static roost_status exchange_nccl(roost_context *context, const transfer *messages, int count) {
+/* It returns once the exchange is on the stream. So a first use of a peer, in which NCCL connects
+ * and allocates, never meets this rank's kernels. */
+static roost_status start_nccl(roost_context *context, const transfer *messages, int count) {
   nccl_state *state = context->transport.state;
-  cudaStream_t stream = context->backend->stream;
-  /* The timeout is for other ranks, not for this one's earlier kernels. */
-  roost_status status = context->backend->ops->wait(context->backend);
-  if (status != ROOST_OK || count == 0) return status;
-  status = check_nccl(ncclGroupStart(), ROOST_ERR_FATAL);
+  cudaStream_t stream = context->transport.stream;
+  if (count == 0) return ROOST_OK;
+  roost_status status = check_nccl(ncclGroupStart(), ROOST_ERR_FATAL);
   for (int i = 0; i < count && status == ROOST_OK; i++) {
     const transfer *m = &messages[i];
     size_t bytes = (size_t)m->bytes;
@@ -113,11 +137,11 @@ static roost_status exchange_nccl(roost_context *context, const transfer *messag
   }
   ncclResult_t ended = ncclGroupEnd();
   if (status == ROOST_OK) status = check_nccl(ended, ROOST_ERR_FATAL);
-  if (status == ROOST_OK) status = wait_until(context, poll_host_side, state);
-  if (status == ROOST_OK) status = wait_until(context, poll_stream, context);
-  /* Only an abort gets NCCL's kernel off the caller's stream. */
-  if (status != ROOST_OK) abort_nccl(state);
-  return status;
+  return status == ROOST_OK ? wait_until(context, poll_host_side, state) : status;
+}
+
+static roost_status finish_nccl(roost_context *context) {
+  return wait_until(context, poll_stream, context);
 }
 
 static void close_nccl(roost_context *context) {
@@ -128,11 +152,17 @@ static void close_nccl(roost_context *context) {
       wait_until(context, poll_host_side, state) == ROOST_OK) {
     ncclCommDestroy(state->comm);
   } else {
-    abort_nccl(state);
+    abort_nccl(context);
   }
+  if (context->transport.stream) cudaStreamDestroy(context->transport.stream);
+  context->transport.stream = NULL;
   if (!context->transport.abandoned) free(state);
   context->transport.state = NULL;
 }
 
-const transport_ops nccl_transport = {
-    .id = ROOST_TRANSPORT_NCCL, .open = open_nccl, .exchange = exchange_nccl, .close = close_nccl};
+const transport_ops nccl_transport = {.id = ROOST_TRANSPORT_NCCL,
+                                      .open = open_nccl,
+                                      .start = start_nccl,
+                                      .finish = finish_nccl,
+                                      .abandon = abort_nccl,
+                                      .close = close_nccl};

@@ -25,8 +25,13 @@ typedef struct {
   roost_status (*open)(roost_context *context);
   /* Local. Makes sure that an exchange of this many bytes in all will not need memory. Optional. */
   roost_status (*prepare)(roost_context *context, int64_t bytes);
-  /* Follows the back end's queued work, and returns when all messages have arrived or left. */
-  roost_status (*exchange)(roost_context *context, const transfer *messages, int count);
+  /* Starts an exchange beside the back end's later work. Its earlier work must be done. The list
+     lasts until finish, and there is one exchange at a time. */
+  roost_status (*start)(roost_context *context, const transfer *messages, int count);
+  /* Returns when all messages have left, and the back end's next work will see those that came. */
+  roost_status (*finish)(roost_context *context);
+  /* Gives up an exchange that has not finished well. Only close may follow. */
+  void (*abandon)(roost_context *context);
   /* Collective unless the context is cut off. */
   void (*close)(roost_context *context);
 } transport_ops;
@@ -34,6 +39,7 @@ typedef struct {
 typedef struct {
   const transport_ops *ops;
   void *state;
+  void *stream; /* on which its exchanges run, if on any */
   bool ranks_share_gpu;
   bool abandoned; /* an exchange failed, and MPI may still touch its memory */
 } transport;

@@ -1,6 +1,6 @@
 #include "routing.h"
 
-#include "context.h"
+#include "route.h"
 
 typedef struct {
   partition piece;
@@ -62,4 +62,30 @@ roost_status run_partition(roost_context *context, const partition_trial *trial)
 
 int owner_among(int owners, const void *key, int key_size) {
   return owner_of_key(key, key_size, owners);
+}
+
+static struct {
+  route_observer observer;
+  round_pace usual_pace;
+  int64_t last_sent, overlaps;
+} watch;
+
+static void count_overlaps(route_observer *self, route_stage stage, int64_t number, bool begins) {
+  (void)self;
+  if (stage == STAGE_RECORDS && begins) watch.last_sent = number;
+  if (stage == STAGE_TABLE && begins) watch.overlaps += watch.last_sent > number;
+}
+
+void begin_short_rounds(roost_context *context, int64_t n) {
+  watch.observer.note = count_overlaps;
+  watch.usual_pace = context->backend->pace;
+  watch.overlaps = 0;
+  context->backend->pace = (round_pace){.shortest_round = n};
+  context->observer = &watch.observer;
+}
+
+int64_t end_short_rounds(roost_context *context) {
+  context->backend->pace = watch.usual_pace;
+  context->observer = NULL;
+  return watch.overlaps;
 }

@@ -19,4 +19,9 @@ typedef struct {
 roost_status run_partition(roost_context *context, const partition_trial *trial);
 int owner_among(int owners, const void *key, int key_size);
 
+/* Collective. Until end_short_rounds, batches are cut into overlapping rounds from 2 n keys on. */
+void begin_short_rounds(roost_context *context, int64_t n);
+/* Returns how often a round was applied after the next had been sent. */
+int64_t end_short_rounds(roost_context *context);
+
 #endif

@@ -1,0 +1,143 @@
+/* How long a batch's pieces are, whether they overlap or are combined, and the memory for that. */
+#include "state.h"
+
+enum {
+  SMALL_BATCH = 1 << 16,   /* gets room to arrive in one round even if one rank owns it all */
+  LONG_BATCH = 1 << 16,    /* repays a survey, which costs a collective */
+  LEAST_COMBINED = 1 << 12 /* in a shorter piece, few repeats meet */
+};
+
+/* The first round's split and the last one's table work overlap nothing, so more rounds hide more.
+   But each costs two collectives, and in each the table may have to grow. */
+enum { PIPELINE_CUTS = 8, GROWING_PIPELINE_CUTS = 4 };
+
+static record_arrays carve_records(const route *r, carver *block, int64_t n) {
+  record_arrays box = {.keys = carve(block, n, r->keys.size)};
+  if (r->all.flags & CARRY_VALUES) box.values = carve(block, n, r->values.size);
+  if (r->all.flags & CARRY_ANSWERS) {
+    box.answers = answers_in_place(r) ? box.values : carve(block, n, r->answers.size);
+  }
+  if (r->all.flags & CARRY_OUTCOME) box.outcome = carve(block, n, 1);
+  return box;
+}
+
+static void carve_buffers(route *r, carver *block) {
+  column_carve(&r->keys, block, r->piece_room);
+  column_carve(&r->values, block, r->piece_room);
+  if (answers_in_place(r)) {
+    r->answers = r->values;
+  } else {
+    column_carve(&r->answers, block, r->piece_room);
+  }
+  column_carve(&r->outcome, block, r->piece_room);
+}
+
+static void carve_alone(void *plan, carver *block, int64_t n) {
+  route *r = plan;
+  bool buffered =
+      r->keys.buffered || r->values.buffered || r->answers.buffered || r->outcome.buffered;
+  r->piece_room = buffered ? least(n, r->n) : r->n;
+  carve_buffers(r, block);
+}
+
+/* A piece that waits for replies must keep the way back. Otherwise all can share it. */
+static void carve_trails(route *r, carver *block) {
+  for (int i = 0; i < r->piece_slots; i++) {
+    route_piece *piece = &r->pieces[i];
+    bool keeps = has_replies(r);
+    piece->places = keeps && i > 0 ? (uint32_t *)carve(block, r->piece_room, sizeof(uint32_t))
+                                   : r->by_owner.places;
+    if (!keeps || !r->combines) continue;
+    piece->group = (uint32_t *)carve(block, r->piece_room, sizeof(uint32_t));
+    piece->leaders = (uint32_t *)carve(block, r->piece_room, sizeof(uint32_t));
+  }
+}
+
+static void carve_rounds(void *plan, carver *block, int64_t n) {
+  route *r = plan;
+  r->piece_room = least(n, r->n);
+  /* An owner gets about as much as a sender has; the eighth covers the luck of the hash. */
+  r->inbox_room = least(n + n / 8, r->all.sum);
+  int in_pipeline = has_replies(r) ? MOST_PIECES : MOST_PIECES - 1;
+  r->piece_slots = r->overlaps ? (int)least(in_pipeline, most(1, divide_up(r->n, n))) : 1;
+  r->inbox_slots = r->overlaps ? MOST_ROUNDS : 1;
+
+  carve_buffers(r, block);
+  r->by_owner = carve_partition(r->backend, block, most(r->piece_room, 1), r->context->ranks);
+  if (r->combines) {
+    r->grouped = carve_groups(r->backend, block, r->piece_room);
+    r->combined = carve_records(r, block, r->piece_room);
+  }
+  carve_trails(r, block);
+  int64_t before = block->used;
+  for (int i = 0; i < r->piece_slots; i++)
+    r->pieces[i].outbox = carve_records(r, block, r->piece_room);
+  for (int i = 0; i < r->inbox_slots; i++) r->inboxes[i] = carve_records(r, block, r->inbox_room);
+  r->box_bytes = block->used - before;
+}
+
+/* Pieces of different ranks would have to wait for each other if they had to keep rank order. */
+static bool may_overlap(const route *r) {
+  return !in_rank_order(r) && r->all.most >= 2 * r->backend->pace.shortest_round;
+}
+
+/* Lets all ranks see the same skew and the same size of shard, so that they cut alike. */
+static roost_status survey(route *r, int64_t *buckets) {
+  if (r->all.most < LONG_BATCH && !may_overlap(r)) return ROOST_OK;
+  bool samples = r->all.most >= LONG_BATCH && may_combine(r);
+  totals seen = {.sum = samples ? estimate_repeats(r) : 0,
+                 .most = page_count(&r->table->shard.layout) * PAGE_BUCKETS};
+  roost_status status = agree(r->context, ROOST_OK, &seen);
+  if (status != ROOST_OK) return status;
+  *buckets = seen.most;
+  r->combines = combining_pays(r, seen.sum);
+  if (r->combines && r->op->action == ACCUMULATE) r->all.flags |= CARRY_VALUES;
+  return ROOST_OK;
+}
+
+/* A batch that is dense enough to stream would walk the whole shard again for each round. */
+static int64_t shortest_piece(const route *r, int64_t buckets) {
+  const round_pace *pace = &r->backend->pace;
+  double density = (double)r->all.sum / r->context->ranks / (double)most(buckets, 1);
+  if (density < pace->streams_from) return pace->shortest_round;
+  double share = pace->least_density / density;
+  return most(pace->shortest_round,
+              share < 1 ? (int64_t)(share * (double)r->all.most) : r->all.most);
+}
+
+static int64_t fitting_piece(route *r, int64_t n) {
+  return scratch_fit(r->backend, SCRATCH_ROUTE, carve_rounds, r, n);
+}
+
+/* Combining and overlap both take memory, and are given up where it would leave pieces too short.
+ */
+static int64_t choose_piece(route *r, int64_t whole, int64_t buckets) {
+  if (r->combines) {
+    r->combines = fitting_piece(r, whole) >= (in_rank_order(r) ? whole : LEAST_COMBINED);
+  }
+  if (!may_overlap(r)) return whole;
+  int64_t shortest = shortest_piece(r, buckets);
+  int64_t cuts = least(r->all.most / shortest,
+                       adds_keys(r->op->action) ? GROWING_PIPELINE_CUTS : PIPELINE_CUTS);
+  if (cuts < 2) return whole;
+  r->overlaps = true;
+  int64_t piece = fitting_piece(r, divide_up(r->all.most, cuts));
+  r->overlaps = piece >= shortest;
+  return r->overlaps ? piece : whole;
+}
+
+roost_status plan_route(route *r) {
+  roost_context *context = r->context;
+  int64_t piece = most(r->all.most, least(r->all.sum, SMALL_BATCH));
+  if (context->ranks == 1) return scratch_claim(r->backend, SCRATCH_ROUTE, carve_alone, r, &piece);
+
+  int64_t buckets = 0;
+  roost_status status = survey(r, &buckets);
+  if (status != ROOST_OK) return status;
+  /* A partition counts each owner's rows in each tile of a few thousand, and indexes them by int.
+   */
+  piece = least(choose_piece(r, piece, buckets), ((int64_t)1 << 41) / context->ranks);
+  status = scratch_claim(r->backend, SCRATCH_ROUTE, carve_rounds, r, &piece);
+  if (status != ROOST_OK || !context->transport.ops->prepare) return status;
+  return context->transport.ops->prepare(context, r->box_bytes);
+}
