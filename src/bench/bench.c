@@ -6,6 +6,7 @@
 
 #include "ceilings.h"
 #include "measure.h"
+#include "partition.h"
 #include "report.h"
 #include "sweeps.h"
 #include "targets.h"
@@ -116,6 +117,7 @@ static bool report_all(bench_run *run) {
     run->key_size = size;
     run->value_size = value_size_for(options, size);
     all_right &= report_width(run);
+    if (options->partition) all_right &= report_partitions(run);
     for (sweep_kind sweep = SWEEP_BATCH; sweep < SWEEP_COUNT; sweep++) {
       if (options->swept[sweep] && sweep != SWEEP_WIDTH) all_right &= report_sweep(run, sweep);
     }

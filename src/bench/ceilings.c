@@ -95,6 +95,10 @@ bool measure_row_moves(const bench_run *run, bool scatter, measurement *result) 
   return measure_ceiling(run, scatter ? CEILING_SCATTER : CEILING_GATHER, result);
 }
 
+bool measure_copy(const bench_run *run, measurement *result) {
+  return measure_ceiling(run, CEILING_COPY, result);
+}
+
 double time_transfer(const bench_run *run, const batch_arrays *arrays, int64_t bytes_in,
                      int64_t bytes_out) {
   double seconds[1 + MOST_REPEATS];

@@ -5,6 +5,7 @@
 #include "arrays.h"
 
 bool report_ceilings(const bench_run *run);
+bool measure_copy(const bench_run *run, measurement *result);
 /* A plain random scatter or gather of as many entries as the run has keys. */
 bool measure_row_moves(const bench_run *run, bool scatter, measurement *result);
 /* Seconds for plain copies from the arrays on the host, and back. */

@@ -28,6 +28,8 @@ static const struct option known_options[] = {{"keys", required_argument, NULL, 
                                               {"outcome", no_argument, NULL, 'u'},
                                               {"scratch-limit", required_argument, NULL, 'S'},
                                               {"folder", required_argument, NULL, 'f'},
+                                              {"partition", no_argument, NULL, 'P'},
+                                              {"timeline", no_argument, NULL, 'T'},
                                               {"csv", no_argument, NULL, 'c'},
                                               {"help", no_argument, NULL, 'h'},
                                               {NULL, 0, NULL, 0}};
@@ -44,6 +46,8 @@ void print_bench_help(void) {
       "  --all              run every line, and with no size given, wide entries too\n"
       "  --sweep NAME,...   vary batch, table, load, hit-ratio, shape, width or options (growth,\n"
       "                     outcomes, order and host arrays), or all of them in turn\n"
+      "  --partition        time the split for 8 to 4,096 owners, and its reverse; part of --all\n"
+      "  --timeline         on several ranks, show when each round's stages ran on the first\n"
       "  --list             describe the lines\n"
       "  --keys N           keys a rank (1e8 on a GPU, 1e7 on the host, fewer if they do not fit)\n"
       "  --key-size B       bytes; one size stands for both, and neither for 4+4 and then 8+8\n"
@@ -169,6 +173,8 @@ static const char *take_argument(int letter, const char *text, bench_options *o)
 static void take_flag(int letter, bench_options *o) {
   o->ordered |= letter == 'O';
   o->outcome |= letter == 'u';
+  o->partition |= letter == 'P' || letter == 'a';
+  o->timeline |= letter == 'T';
   o->csv |= letter == 'c';
   o->help |= letter == 'h';
   o->list |= letter == 'L';
@@ -176,8 +182,8 @@ static void take_flag(int letter, bench_options *o) {
 }
 
 static void fill_in_defaults(bench_options *o) {
-  bool any_chosen =
-      memchr(o->chosen, true, sizeof o->chosen) || memchr(o->swept, true, sizeof o->swept);
+  bool any_chosen = o->partition || memchr(o->chosen, true, sizeof o->chosen) ||
+                    memchr(o->swept, true, sizeof o->swept);
   bool ratio_given = o->hit_ratio != NOT_GIVEN;
   for (int i = 0; i < bench_line_count; i++) {
     o->chosen[i] |= o->all || (bench_lines[i].headline && !any_chosen);

@@ -32,7 +32,7 @@ typedef struct {
   const char *folder; /* or null */
   key_shape shape;
   array_memory memory;
-  bool ordered, outcome, all, csv, help, list;
+  bool ordered, outcome, all, partition, timeline, csv, help, list;
   bool chosen[MOST_LINES], swept[SWEEP_COUNT];
   char complaint[256];
 } bench_options;

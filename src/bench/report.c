@@ -29,7 +29,7 @@ void report_heading(const bench_run *run) {
   if (run->options.csv) {
     puts(
         "line,key_size,value_size,ranks,keys,load,shape,memory,ordered,outcome,hit_ratio,"
-        "per_call,rate,unit,ms_per_call,target,table_bytes,scratch_bytes,sweep,point");
+        "per_call,rate,unit,ms_per_call,target,table_bytes,scratch_bytes,sweep,point,sent");
   } else {
     printf("%-19s%7s%12s%10s%5s%11s%9s%7s%11s%13s\n", "line", "bytes", "a call", "rate", "",
            "ms a call", "target", "", "table MiB", "scratch MiB");
@@ -41,6 +41,7 @@ typedef struct {
   int64_t per_call;
   double rate, ms_per_call;
   const char *unit;
+  double sent; /* as a share of the payload, or 0 */
 } row_figures;
 
 static void print_csv(const bench_run *run, const measurement *row, row_figures figures) {
@@ -51,8 +52,10 @@ static void print_csv(const bench_run *run, const measurement *row, row_figures 
   printf("%" PRId64 ",%.5g,%s,%.5g,", figures.per_call, figures.rate, figures.unit,
          figures.ms_per_call);
   if (row->target > 0) printf("%.4g", row->target);
-  printf(",%" PRId64 ",%" PRId64 ",%s,%s\n", row->table_bytes, row->scratch_bytes, run->sweep,
+  printf(",%" PRId64 ",%" PRId64 ",%s,%s,", row->table_bytes, row->scratch_bytes, run->sweep,
          run->point);
+  if (figures.sent > 0) printf("%.4g", figures.sent);
+  putchar('\n');
 }
 
 static void print_columns(const bench_run *run, const measurement *row, row_figures figures) {
@@ -67,6 +70,7 @@ static void print_columns(const bench_run *run, const measurement *row, row_figu
     printf("%9s%7s", "-", "");
   }
   printf("%11.1f%13.1f", (double)row->table_bytes / mib, (double)row->scratch_bytes / mib);
+  if (figures.sent > 0) printf("  sent %.1f%% of the payload", 100 * figures.sent);
   if (*run->sweep) printf("  %s %s", run->sweep, run->point);
   putchar('\n');
 }
@@ -77,6 +81,9 @@ void report_row(const bench_run *run, const measurement *row) {
                          .rate = rate_of(run, row),
                          .ms_per_call = row->seconds / row->calls * 1e3,
                          .unit = row->in_bytes ? "GB/s" : "G/s"};
+  /* Each rank owns an even share of each one's keys, and the rows of the others must travel. */
+  double payload = (double)(row->bytes_in + row->bytes_out) * (run->ranks - 1);
+  if (payload > 0) figures.sent = (double)row->bytes_sent / payload;
   (run->options.csv ? print_csv : print_columns)(run, row, figures);
   fflush(stdout);
 }

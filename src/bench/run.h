@@ -31,6 +31,7 @@ typedef struct {
   bool in_bytes;
   double seconds;
   int64_t bytes_in, bytes_out;        /* of the arrays that the calls took and gave */
+  int64_t bytes_sent;                 /* by all ranks */
   double target;                      /* or 0 */
   int64_t table_bytes, scratch_bytes; /* the most on any rank */
 } measurement;

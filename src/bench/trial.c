@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "timeline.h"
+
 _Static_assert(ROOST_ABSENT == 0 && ROOST_PRESENT == 1, "JOB_WRONG_OUTCOMES relies on these");
 
 enum { POISON = 0xa5 };
@@ -159,12 +161,24 @@ bool call_in_parts(const trial *t, call_kind call, const bench_job *batch, int p
   return true;
 }
 
+static int64_t bytes_sent_so_far(const trial *t) {
+  roost_stats stats = ROOST_STATS_INIT;
+  if (roost_table_stats(t->table, &stats)) require(t->run, roost_last_error());
+  return stats.bytes_sent;
+}
+
 bool time_call(trial *t, bench_job batch) {
   const call_rule *rule = &call_rules[t->line->call];
   bench_job given = as_handed(&t->arrays, batch);
+  bool watched = t->run->options.timeline && t->repeat == t->run->options.repeats;
+  int64_t sent_before = bytes_sent_so_far(t);
+  if (watched) start_timeline(t->run);
   double start = start_call(t->run, &t->arrays);
-  if (!call_in_parts(t, t->line->call, &given, t->row.calls)) return false;
+  bool done = call_in_parts(t, t->line->call, &given, t->row.calls);
   t->row.seconds = stop_call(t->run, &t->arrays, start);
+  if (watched) tell_timeline(t->run, t->line->name);
+  if (!done) return false;
+  t->row.bytes_sent = over_ranks(MPI_SUM, bytes_sent_so_far(t) - sent_before);
   t->row.bytes_in = batch.n * (t->run->key_size + (rule->takes_values ? t->row.value_size : 0));
   t->row.bytes_out =
       batch.n * ((rule->gives_values ? t->row.value_size : 0) + (batch.outcome != NULL));
