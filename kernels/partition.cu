@@ -1,6 +1,7 @@
 // The stable partition of a piece by owner. One kernel counts each tile's rows for each owner, a
 // prefix sum turns the counts into the places of those runs, and a second kernel sorts each tile in
 // shared memory and writes its runs whole.
+#include <algorithm>
 #include <cub/block/block_scan.cuh>
 
 #include "launch.cuh"
@@ -127,7 +128,7 @@ __device__ unsigned lanes_with_my_digit(uint32_t label, unsigned shift) {
 #pragma unroll
   for (unsigned bit = 0; bit < DIGIT_BITS; bit++) {
     const unsigned flip = threadIdx.x >> bit & 1 ? 0 : ALL_LANES;
-    lanes &= __ballot_sync(ALL_LANES, label & (1U << shift) << bit) ^ flip;
+    lanes &= __ballot_sync(ALL_LANES, (label & (1U << shift) << bit) != 0) ^ flip;
   }
   return lanes;
 }
@@ -217,9 +218,9 @@ __device__ void write_tile(const partition &piece, const Tiling &tiling, const T
       if (tile.has(j)) function(j, source);
     }
   };
-  const auto write_stage = [&](auto type, char *column) {
+  const auto write_stage = [&](auto type, void *column) {
     for_each_row([&](unsigned j, uint32_t source) {
-      reinterpret_cast<decltype(type) *>(column)[places[j]] =
+      static_cast<decltype(type) *>(column)[places[j]] =
           reinterpret_cast<const decltype(type) *>(memory.stage)[source];
     });
   };
@@ -278,8 +279,9 @@ Tiling tiling_of(const gpu_queue *queue, int64_t n, int owners) {
       owners > 128 && static_cast<size_t>(queue->shared_bytes) >= sizeof(TileMemory<MANY_ITEMS>);
   unsigned owner_bits = 1;
   while (int64_t{1} << owner_bits < owners) owner_bits++;
-  const unsigned source_bits = min(SOURCE_BITS, 32 - owner_bits);
-  const uint32_t length = min(THREADS * (long_tiles ? MANY_ITEMS : FEW_ITEMS), 1U << source_bits);
+  const unsigned source_bits = std::min(SOURCE_BITS, 32 - owner_bits);
+  const uint32_t length =
+      std::min(THREADS * (long_tiles ? MANY_ITEMS : FEW_ITEMS), 1U << source_bits);
   return {length, static_cast<uint32_t>(divide_up(n, length)), source_bits, owner_bits, nullptr};
 }
 

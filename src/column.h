@@ -38,7 +38,7 @@ static inline char *column_read(const column *c, int64_t first, int64_t n) {
 
 /* Hands a written piece to the caller. */
 static inline void column_write(const column *c, int64_t first, int64_t n) {
-  if (c->buffered) {
+  if (c->array && c->buffered) {
     c->backend->ops->copy(c->backend, c->array + first * c->size, c->buffer, (size_t)(n * c->size));
   }
 }
