@@ -17,13 +17,14 @@ struct Workspace {
   uint32_t spill_first;  // for a page that is given up
 };
 
-// A Bloom filter with three bits in one word. Of equal keys only the first can find a bit unset.
-// About 3 in 1,000 distinct keys lose by chance.
+// A Bloom filter with four bits in one word. Of equal keys only the first can find a bit unset.
+// A few distinct keys a page lose by chance.
 __device__ bool win_election(uint4 *filter, uint64_t hash, uint32_t round) {
   const uint32_t folded = static_cast<uint32_t>(hash) ^ static_cast<uint32_t>(hash >> 32);
   const uint32_t mixed = folded * (0x9e3779b1U + round * 0x3c6ef372U);
-  const uint32_t bits =
-      1U << (mixed >> 16 & 31) | 1U << (mixed >> 11 & 31) | 1U << (mixed >> 6 & 31);
+  uint32_t bits = 0;
+#pragma unroll
+  for (unsigned shift = 1; shift < 32 - FILTER_BITS; shift += 5) bits |= 1U << (mixed >> shift & 31);
   uint32_t *word = reinterpret_cast<uint32_t *>(filter) + (mixed >> (32 - FILTER_BITS));
   return (atomicOr(word, bits) & bits) != bits;
 }
