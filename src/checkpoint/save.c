@@ -40,23 +40,6 @@ static file_header describe_table(const roost_table *t, int64_t entries) {
   return header;
 }
 
-/* Collective, and only ever fails fatally. */
-static roost_status count_earlier_entries(saving *save) {
-  roost_context *context = save->table->context;
-  int64_t *count = malloc(sizeof *count);
-  if (!count) return fail(ROOST_ERR_FATAL, "out of host memory");
-  *count = save->table->holding->entries(save->table);
-  MPI_Request request = MPI_REQUEST_NULL;
-  roost_status status =
-      check_mpi(MPI_Iexscan(MPI_IN_PLACE, count, 1, MPI_INT64_T, MPI_SUM, context->comm, &request));
-  if (status == ROOST_OK) status = wait_for_requests(context, 1, &request);
-  /* After a failure MPI may still write to the count, so it is never freed. */
-  if (status != ROOST_OK) return status;  // NOLINT(clang-analyzer-unix.Malloc)
-  save->first = context->rank == 0 ? 0 : *count;
-  free(count);
-  return ROOST_OK;
-}
-
 /* A write past the limit would not fail, but end the process with SIGXFSZ. */
 static roost_status check_size_limit(const saving *save) {
   int64_t bytes = length_of_file(&save->header.info);
@@ -145,31 +128,47 @@ static roost_status write_durably(saving *save, roost_status (*write_part)(savin
   return status;
 }
 
-/* Makes the rename last. EINVAL is how a file system says that its folders need no sync. */
+/* EINVAL is how a file system says that its folders need no sync. */
 static roost_status sync_folder(const saving *save) {
   char target[PATH_MAX];
   memcpy(target, save->target, sizeof target);
   int folder = open(dirname(target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   roost_status status = ROOST_OK;
   if (folder < 0 || (fsync(folder) != 0 && errno != EINVAL)) {
-    status = file_failure("sync the folder that now holds the new", save->path);
+    status = file_failure("sync the folder of", save->path);
   }
   if (folder >= 0) close(folder);
   return status;
 }
 
+/* NFS may report a failure for a rename that took place, if its first reply was lost. */
+static roost_status replace_target(const saving *save) {
+  struct stat written;
+  struct stat in_place;
+  if (stat(save->temporary, &written) != 0) return file_failure("replace", save->path);
+  if (rename(save->temporary, save->target) == 0) return ROOST_OK;
+  roost_status status = file_failure("replace", save->path);
+  bool replaced = stat(save->target, &in_place) == 0 && in_place.st_ino == written.st_ino;
+  return replaced ? ROOST_OK : status;
+}
+
+/* A failure promises the earlier file, so the sync after the rename cannot report one. The sync
+   before it finds a folder that cannot be synced at all. */
 static roost_status publish(saving *save) {
   roost_status status = write_durably(save, write_header);
+  if (status == ROOST_OK) status = sync_folder(save);
+  if (status == ROOST_OK) status = replace_target(save);
   if (status != ROOST_OK) return status;
-  if (rename(save->temporary, save->target) != 0) return file_failure("replace", save->path);
   save->must_remove = false;
-  return sync_folder(save);
+  (void)sync_folder(save);
+  return ROOST_OK;
 }
 
 /* Each step ends in an agreed status, so the ranks leave together. */
 static roost_status save_in_steps(saving *save) {
   roost_context *context = save->table->context;
-  roost_status status = count_earlier_entries(save);
+  roost_status status =
+      sum_before(context, save->table->holding->entries(save->table), &save->first);
   if (status == ROOST_OK) status = start_file(save);
   if (status != ROOST_OK) return status;
 
