@@ -55,6 +55,12 @@ static roost_status check_cuda_support(const roost_context *context) {
   return fail(ROOST_ERR_UNAVAILABLE,
               "Open MPI runs without smcuda, which needs the GPU chosen before MPI_Init");
 }
+#elif defined(MPIX_GPU_SUPPORT_CUDA) /* MPICH and its kin declare the query along with this */
+static roost_status check_cuda_support(const roost_context *context) {
+  (void)context;
+  if (MPIX_Query_cuda_support() == 1) return ROOST_OK;
+  return fail(ROOST_ERR_UNAVAILABLE, "this MPI is not CUDA-aware");
+}
 #else
 static roost_status check_cuda_support(const roost_context *context) {
   (void)context;
