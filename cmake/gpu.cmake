@@ -1,11 +1,20 @@
 # Finds the CUDA Toolkit and NCCL. Sets ROOST_CUDA and ROOST_NCCL to whether each is built in.
 
+set(oldest_cuda 12.5)
+
 include(CheckLanguage)
 if(NOT DEFINED ROOST_CUDA)
   check_language(CUDA)
 endif()
-if(CMAKE_CUDA_COMPILER)
-  set(cuda_found ON)
+if(CMAKE_CUDA_COMPILER AND NOT DEFINED ROOST_CUDA)
+  # CMake learns the version only in enable_language, which cannot be undone.
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE cuda_banner ERROR_QUIET)
+  if(cuda_banner MATCHES "release ([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_LESS oldest_cuda)
+    message(WARNING "Roost: building the host back end only. ${CMAKE_CUDA_COMPILER} is of CUDA "
+                    "${CMAKE_MATCH_1}, and the CUDA back end needs ${oldest_cuda} or later.")
+  else()
+    set(cuda_found ON)
+  endif()
 endif()
 option(ROOST_CUDA "Build the CUDA back end" ${cuda_found})
 
@@ -17,7 +26,7 @@ if(ROOST_CUDA)
                    "-DCMAKE_CUDA_ARCHITECTURES=90")
   endif()
   enable_language(CXX CUDA)
-  find_package(CUDAToolkit 12.5 REQUIRED)
+  find_package(CUDAToolkit ${oldest_cuda} REQUIRED)
 
   set(nccl_hints ${NCCL_ROOT} $ENV{NCCL_ROOT} ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_TARGET_DIR})
   find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)

@@ -32,8 +32,9 @@ inspect_machine() {
   else
     missing+=("an NVIDIA GPU and its driver")
   fi
-  release=$(nvcc --version 2>/dev/null | sed -n 's/.*release \([0-9]*\).*/\1/p' || true)
-  ((${release:-0} >= 12)) || missing+=("nvcc, from the CUDA Toolkit 12 or later")
+  release=$(nvcc --version 2>/dev/null |
+    awk -F '[ .,]+' '/ release / { print $5 * 100 + $6 }' || true)
+  ((${release:-0} >= 1205)) || missing+=("nvcc, from the CUDA Toolkit 12.5 or later")
 }
 
 build_roost() {
