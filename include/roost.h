@@ -7,8 +7,9 @@
  * - It blocks. Work is ordered after what is on the context's stream; on return the outputs are
  *   complete and the inputs free. No other stream is waited for. One thread at a time may use a
  *   context.
- * - Arrays are contiguous, do not overlap, and need 4-byte alignment. With the CUDA back end each
- *   may be device, managed, pinned or plain host memory.
+ * - Arrays are contiguous and do not overlap. Keys and values need 4-byte alignment; counts and
+ *   offsets need that of their type. With the CUDA back end each array may be device, managed,
+ *   pinned or plain host memory.
  * - Every bit pattern is a legal key and a legal value. Keys are equal when their bytes are.
  * - Every rank gets the same status and message, except from a local call, a null handle or
  *   ROOST_ERR_FATAL.
@@ -242,7 +243,7 @@ roost_status roost_index_of(roost_context *context, int key_size, int64_t n_refe
 
 /* Makes room for this many distinct keys over all ranks. Never shrinks. */
 roost_status roost_reserve(roost_table *t, int64_t capacity);
-/* Gives back the memory that the entries do not need. */
+/* Gives back the memory that the entries do not need, and the context's scratch memory. */
 roost_status roost_shrink(roost_table *t);
 /* Erases every key, and keeps the room. */
 roost_status roost_clear(roost_table *t);
