@@ -66,6 +66,12 @@ roost_status start_exchange(route *r, const route_round *round, route_stage stag
   return ROOST_OK;
 }
 
+/* The warning goes first, because NCCL's abort may wait for the node's other ranks to abort too. */
+void abandon_exchange(route *r) {
+  break_context(r->context);
+  r->context->transport.ops->abandon(r->context);
+}
+
 roost_status finish_exchange(route *r) {
   exchange_state *exchange = &r->exchange;
   roost_context *context = r->context;
@@ -75,7 +81,7 @@ roost_status finish_exchange(route *r) {
   exchange->status = context->transport.ops->finish(context);
   trace_end();
   if (exchange->status != ROOST_OK) {
-    context->transport.ops->abandon(context);
+    abandon_exchange(r);
     return exchange->status;
   }
   if (!context->transport.stream) observe(r, exchange->stage, exchange->round, false);

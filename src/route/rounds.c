@@ -75,7 +75,7 @@ roost_status route_in_rounds(route *r, roost_status own) {
   roost_status status = make_rounds(r, &own);
   r->backend->before_allocating = (allocation_hook){0};
   if (status != ROOST_OK) {
-    if (r->exchange.in_flight) r->context->transport.ops->abandon(r->context);
+    if (r->exchange.in_flight) abandon_exchange(r);
     return status;
   }
   return_pieces(r, true);

@@ -149,6 +149,8 @@ roost_status negotiate(route *r, roost_status own, route_round *round, round_ter
 roost_status start_exchange(route *r, const route_round *round, route_stage stage);
 /* Does nothing if none is in flight. */
 roost_status finish_exchange(route *r);
+/* Follows ROOST_ERR_FATAL, if an exchange has not finished well. */
+void abandon_exchange(route *r);
 
 /* ---- rounds.c ---- */
 
