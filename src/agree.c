@@ -229,8 +229,9 @@ roost_status call_begin(roost_context *context, call_identity call, roost_status
 }
 
 roost_status call_begin_destroy(roost_context *context, call_identity call, roost_status status) {
-  enter_call(context, call.name);
+  roost_status entered = enter_call(context, call.name);
   if (is_cut_off(context)) return status;
+  if (entered == ROOST_ERR_ARGUMENT) status = entered;
   roost_status agreed = vote(context, call, status, NULL);
   if (agreed != ROOST_ERR_FATAL) return agreed;
   break_context(context);

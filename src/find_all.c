@@ -148,7 +148,10 @@ static roost_status fetch_values(value_fetch *f, roost_status status) {
     more = status == ROOST_OK && (busy || all.sum > 0);
   }
   scratch_unclaim(f->backend, SCRATCH_CALL);
-  return status == ROOST_OK ? f->backend->ops->wait(f->backend) : status;
+  if (status == ROOST_ERR_FATAL) return status;
+  /* When another rank has failed, this one's requests may still be reading the caller's arrays. */
+  roost_status waited = f->backend->ops->wait(f->backend);
+  return waited == ROOST_OK ? status : waited;
 }
 
 static roost_status check_outputs(int64_t n, const int64_t *offsets, int64_t room,

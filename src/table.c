@@ -123,10 +123,11 @@ roost_status roost_table_create(roost_context *context, const roost_table_option
   call_identity call = {"roost_table_create", 0, t ? hash_options(&t->options) : 0,
                         "the table's options"};
   status = call_begin(context, call, status, NULL);
-  if (!t) return call_end(context, status);
-  if (status == ROOST_OK) {
-    status = settle(context, t->holding->create(t, share_of(context, t->options.capacity)));
+  if (status != ROOST_OK || !t) {
+    free(t); /* free_table would wait on a stream that may have been refused */
+    return call_end(context, status);
   }
+  status = settle(context, t->holding->create(t, share_of(context, t->options.capacity)));
   if (status == ROOST_OK) {
     t->number = ++context->tables_made;
     context->tables++;

@@ -2,7 +2,7 @@ file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c)
 add_library(harness OBJECT ${harness_sources})
 target_link_libraries(harness PUBLIC roost MPI::MPI_C m ${CMAKE_DL_LIBS})
 set_source_files_properties(harness/fingerprints.c harness/mishaps.c harness/placement.c
-  harness/routing.c PROPERTIES
+  harness/routing.c harness/watch.c PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 # One program holds every case, because starting a process on a GPU takes seconds.
