@@ -37,7 +37,8 @@ __global__ __launch_bounds__(THREADS) void search(const __grid_constant__ direct
                       adds_at_once<Record>(pass), &pass.counts->unlinked);
     changed = state == (erases ? KEY_PRESENT : KEY_ADDED);
     waits = state == KEY_ABSENT && !erases;
-    report(pass, i, waits ? ROOST_SKIPPED : state == KEY_PRESENT ? ROOST_PRESENT : ROOST_ABSENT);
+    const uint8_t seen = state == KEY_PRESENT ? ROOST_PRESENT : ROOST_ABSENT;
+    report(pass, i, waits ? uint8_t{ROOST_SKIPPED} : seen);
   }
 
   const int changes = __syncthreads_count(changed);

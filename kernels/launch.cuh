@@ -2,6 +2,8 @@
 #ifndef ROOST_KERNELS_LAUNCH_CUH
 #define ROOST_KERNELS_LAUNCH_CUH
 
+#include <mutex>
+
 #include "kernels.h"
 
 constexpr unsigned WARP = 32;
@@ -34,12 +36,20 @@ void with_slot_type(slot_shape shape, Function function) {
   return function(Slot<uint64_t, 2>{});
 }
 
+// A kernel's limit on shared memory is the process's, so another thread's context could lower it.
+inline std::mutex shared_limit_lock;
+
+// CUB reports whatever error the thread last met, also one of the program's or its allocator's.
+inline void forget_earlier_errors() { static_cast<void>(cudaGetLastError()); }
+
 // Unlike <<< >>>, this reports the launch's own result, never one that the caller left behind.
 template <class... Parameters, class... Arguments>
 void launch(gpu_queue *queue, void (*kernel)(Parameters...), dim3 blocks, unsigned threads,
             size_t shared_bytes, const Arguments &...arguments) {
   if (queue->error != cudaSuccess || blocks.x == 0) return;
+  std::unique_lock<std::mutex> lock(shared_limit_lock, std::defer_lock);
   if (shared_bytes > 0) {
+    lock.lock();
     note_result(queue, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                             static_cast<int>(shared_bytes)));
   }
@@ -90,7 +100,7 @@ __device__ void write_selected(uint32_t set, int64_t *rows, Write write) {
   int64_t next_row = first_row + before;
 #pragma unroll
   for (unsigned j = 0; j < ITEMS; j++) {
-    const unsigned writers = __ballot_sync(ALL_LANES, set >> j & 1);
+    const unsigned writers = __ballot_sync(ALL_LANES, (set >> j & 1) != 0);
     if (set >> j & 1) write(j, next_row + __popc(writers & ((1U << lane) - 1)));
     next_row += __popc(writers);
   }
@@ -112,11 +122,10 @@ __device__ inline uint32_t bin_size(const bin_set &set, uint32_t bin) {
   return offered <= set.room ? offered : set.taken[bin];
 }
 
-namespace {
-__global__ void module_anchor() {}
-__attribute__((constructor)) void announce_module() {
+// Each file that includes this gets its own pair.
+static __global__ void module_anchor() {}
+__attribute__((constructor)) static void announce_module() {
   register_module(reinterpret_cast<const void *>(module_anchor));
 }
-}  // namespace
 
 #endif

@@ -10,7 +10,7 @@ template <class Record>
 #if __CUDA_ARCH__ == 750
 constexpr unsigned BLOCKS = 4;
 #else
-constexpr unsigned BLOCKS = sizeof(typename Record::Word) == 4 ? 6 : 5;
+constexpr unsigned BLOCKS = Record::shape().word == 4 ? 6 : 5;
 #endif
 constexpr unsigned REGION_TURNS =
     2;  // keys a thread; with more, too many regions are in use at once
@@ -66,7 +66,8 @@ struct Desk {
 #pragma unroll
     for (unsigned j = 0; j < QUAD; j++) {
       const unsigned request = j * QUADS + quad;
-      if (request < count) quarters[j] = read(requests[request].bucket + threadIdx.x % QUAD * 16);
+      if (request >= count) continue;
+      quarters[j] = read(requests[request % WARP].bucket + threadIdx.x % QUAD * sizeof(uint4));
     }
     __syncwarp();
     unsigned seen = 0;

@@ -1,5 +1,6 @@
 // Brings equal keys together by CUB's radix sort. Keys of 8 bytes would take eight passes, so they
 // are sorted by half of their hash in four, and the few stretches that then mix keys are put right.
+#include <algorithm>
 #include <cub/device/device_radix_sort.cuh>
 
 #include "launch.cuh"
@@ -14,6 +15,7 @@ constexpr uint32_t LONGEST_STRETCH = 4096;  // putting a stretch right takes its
 template <class Key, class Value>
 void radix_sort(gpu_queue *queue, const pair_sort &sort, const void *keys, void *workspace,
                 size_t &bytes, int first_bit) {
+  forget_earlier_errors();
   note_result(
       queue,
       cub::DeviceRadixSort::SortPairs(
@@ -101,7 +103,7 @@ void sort_long_keys(gpu_queue *queue, pair_sort *sort) {
   const size_t own_bytes = MARK_BYTES + 256 + divide_up(n, 32) * 256;
   size_t cub_bytes = 0;
   radix_sort<uint64_t, Value>(queue, *sort, nullptr, nullptr, cub_bytes, 0);
-  cub_bytes = most(cub_bytes, n * sizeof(Value));
+  cub_bytes = std::max(cub_bytes, n * sizeof(Value));
   sort->workspace_size = own_bytes + cub_bytes;
   if (!sort->workspace) return;
 

@@ -16,6 +16,7 @@ __global__ void count_up(uint32_t *numbers, int64_t n) {
 void sort_pairs(gpu_queue *queue, label_sort *sort, size_t &bytes) {
   cub::DoubleBuffer<uint32_t> labels(sort->labels[0], sort->labels[1]);
   cub::DoubleBuffer<uint32_t> order(sort->order[0], sort->order[1]);
+  forget_earlier_errors();
   note_result(queue, cub::DeviceRadixSort::SortPairs(sort->workspace, bytes, labels, order,
                                                      static_cast<int>(sort->n), 0, sort->label_bits,
                                                      queue->stream));
@@ -27,6 +28,7 @@ void sort_pairs(gpu_queue *queue, label_sort *sort, size_t &bytes) {
 
 template <class Number>
 void sum_prefixes(gpu_queue *queue, Number *numbers, int64_t n, void *workspace, size_t &bytes) {
+  forget_earlier_errors();
   note_result(queue, cub::DeviceScan::ExclusiveSum(workspace, bytes, numbers, static_cast<int>(n),
                                                    queue->stream));
 }

@@ -1,5 +1,6 @@
 // One pass of the sort by hash, and its reverse. A block orders a tile of records in shared memory,
 // reserves room in each bin with one atomic, and writes whole runs.
+#include <algorithm>
 #include <cub/block/block_scan.cuh>
 
 #include "launch.cuh"
@@ -187,7 +188,7 @@ size_t shared_per_record(const record_arena &arena) {
 uint32_t tile_length(const gpu_queue *queue, const record_arena &arena) {
   const size_t fitting = (queue->shared_bytes - sizeof(Runs) - 1024) / shared_per_record(arena);
   return THREADS *
-         static_cast<uint32_t>(least(items_a_thread(arena.shape.size), fitting / THREADS));
+         std::min(items_a_thread(arena.shape.size), static_cast<unsigned>(fitting / THREADS));
 }
 
 }  // namespace
@@ -211,8 +212,13 @@ void launch_unsplit(gpu_queue *queue, const split_pass *pass, const void *sorted
            static_cast<uint32_t>(pass->inputs.n), length,
            static_cast<const decltype(from) *>(sorted), static_cast<decltype(to) *>(restored));
   };
-  if (sorted_size == 1) return launch_as(uint8_t{}, uint8_t{});
-  if (sorted_size == 4) return launch_as(uint32_t{}, uint32_t{});
-  if (restored_size == 4) return launch_as(uint64_t{}, uint32_t{});
-  return launch_as(uint64_t{}, uint64_t{});
+  if (sorted_size == 1) {
+    launch_as(uint8_t{}, uint8_t{});
+  } else if (sorted_size == 4) {
+    launch_as(uint32_t{}, uint32_t{});
+  } else if (restored_size == 4) {
+    launch_as(uint64_t{}, uint32_t{});
+  } else {
+    launch_as(uint64_t{}, uint64_t{});
+  }
 }

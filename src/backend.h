@@ -31,6 +31,8 @@ typedef struct {
   /* The default allocator. */
   void *(*allocate)(backend *self, size_t bytes);
   void (*release)(backend *self, void *memory);
+  /* Optional: the same, for the one block at a time that a CUDA-aware MPI maps into other ranks. */
+  void *(*allocate_for_mpi)(backend *self, size_t bytes);
   /* Whether the processor can work on a caller's array, with rows of this size, where it is. */
   bool (*reaches)(backend *self, const void *array, int row_size);
   /* These two take any kind of memory. */

@@ -41,7 +41,9 @@ static bool provide_block(backend *owner, scratch_layer layer, int64_t bytes, in
   /* A little to spare, so that batches of slowly rising length do not allocate each time. */
   bytes = least(bytes + bytes / 16, allowance);
   if (scratch_bytes(owner) + bytes > memory->limit) scratch_trim(owner);
-  memory->blocks[layer].base = backend_allocate(owner, (size_t)bytes);
+  bool for_mpi = layer == SCRATCH_ROUTE && memory->mpi_maps_route && !owner->allocate;
+  memory->blocks[layer].base = for_mpi ? owner->ops->allocate_for_mpi(owner, (size_t)bytes)
+                                       : backend_allocate(owner, (size_t)bytes);
   if (!memory->blocks[layer].base) return false;
   memory->blocks[layer].bytes = bytes;
   return true;

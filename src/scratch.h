@@ -22,6 +22,7 @@ typedef enum {
 
 typedef struct {
   int64_t limit;
+  bool mpi_maps_route; /* MPI moves the route's block from GPU to GPU */
   struct {
     char *base;
     int64_t bytes;

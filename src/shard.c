@@ -131,7 +131,7 @@ static roost_status update_combined(shard *s, const operation *op, batch inputs)
 
 /* The inputs of one key take turns at its slot, so a key with a hundredth of a long batch costs
    more than all the others. Merged inputs would have no outcomes of their own. */
-static bool combining_pays(shard *s, const operation *op, batch inputs) {
+static bool has_hot_keys(shard *s, const operation *op, batch inputs) {
   bool writes_present_keys = op->action == ASSIGN || op->action == ACCUMULATE;
   return s->backend->ops->combine && !inputs.outcome &&
          inputs.n >= (writes_present_keys ? COMBINE_FROM : 32 * COMBINE_FROM) &&
@@ -139,8 +139,8 @@ static bool combining_pays(shard *s, const operation *op, batch inputs) {
 }
 
 roost_status shard_update(shard *s, const operation *op, batch inputs) {
-  return combining_pays(s, op, inputs) ? update_combined(s, op, inputs)
-                                       : update_in_pieces(s, op, inputs);
+  return has_hot_keys(s, op, inputs) ? update_combined(s, op, inputs)
+                                     : update_in_pieces(s, op, inputs);
 }
 
 roost_status shard_withdraw(shard *s, const char *keys, int64_t n) {
@@ -177,14 +177,14 @@ roost_status shard_export(shard *s, int64_t *position, char *keys, char *values,
   const layout *table = &s->layout;
   int64_t end = page_count(table) * page_slots(table->shape) + overflow_cells(&table->overflow);
   int64_t given = 0;
-  /* Entries come out of a span in any order, so a span counts only if all of them fit. It aims for
-     the room that is left, and is halved when it overshoots. */
+  /* Entries come out of a span in any order, so a span counts only if all of them fit. It aims a
+     little below the room that is left, and is halved when it overshoots. */
   double spread = (double)end / (double)most(s->entries, 1);
   while (given < *n && *position < end) {
     int64_t room = *n - given;
     double aim =
-        room >= s->entries ? (double)end : spread * ((double)room - sqrt((double)room) / 2);
-    int64_t length = most(room, (int64_t)fmin(aim, (double)end));
+        room >= s->entries ? (double)end : spread * ((double)room - 2 * sqrt((double)room));
+    int64_t length = most(most(room, (int64_t)(spread / 2)), (int64_t)fmin(aim, (double)end));
     export_arguments span = {*table,
                              *position,
                              *position + least(length, end - *position),
@@ -195,8 +195,11 @@ roost_status shard_export(shard *s, int64_t *position, char *keys, char *values,
     int64_t found = 0;
     roost_status status = export_span(s, span, &found);
     if (status != ROOST_OK) return status;
-    spread = found > room ? spread / 2 : found == 0 ? spread * 2 : spread;
-    if (found > room) continue;
+    if (found > room) {
+      spread /= 2;
+      continue;
+    }
+    if (found == 0) spread *= 2;
     given += found;
     *position = span.end;
   }

@@ -50,8 +50,21 @@ static void *allocate(backend *self, size_t bytes) {
   return NULL;
 }
 
+/* CUDA's handles between processes, which MPI uses within a node, do not cover a pool's memory. */
+static void *allocate_for_mpi(backend *self, size_t bytes) {
+  cuda_backend *gpu = (cuda_backend *)self;
+  if (cudaMalloc(&gpu->mapped_by_mpi, bytes) == cudaSuccess) return gpu->mapped_by_mpi;
+  cudaGetLastError();
+  return gpu->mapped_by_mpi = NULL;
+}
+
 static void release(backend *self, void *memory) {
   cuda_backend *gpu = (cuda_backend *)self;
+  if (memory == gpu->mapped_by_mpi) {
+    note_result(&gpu->queue, cudaFree(memory));
+    gpu->mapped_by_mpi = NULL;
+    return;
+  }
   note_result(&gpu->queue, cudaFreeAsync(memory, gpu->queue.stream));
   gpu->pool_has_spare = true;
 }
@@ -154,6 +167,7 @@ static const backend_ops cuda_ops = {.id = ROOST_BACKEND_CUDA,
                                      .leave = leave,
                                      .allocate = allocate,
                                      .release = release,
+                                     .allocate_for_mpi = allocate_for_mpi,
                                      .reaches = reaches,
                                      .copy = copy,
                                      .fill = fill,

@@ -40,7 +40,8 @@ typedef struct {
   void *callers_context; /* the driver's, while a call is open */
   cudaMemPool_t pool;
   bool pool_has_spare;
-  tally *published; /* pinned */
+  void *mapped_by_mpi; /* not from the pool */
+  tally *published;    /* pinned */
   update_plan plan;
 } cuda_backend;
 

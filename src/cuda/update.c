@@ -81,7 +81,7 @@ static void plan_swept(void *plan, carver *block, int64_t parts) {
 static int64_t size_sweeps(backend *self, update_plan *p, int64_t n, int64_t piece) {
   sweep_plan *sweep = &p->sweep;
   double pages = (double)p->pages;
-  sweep->shift = (int)fmax(0, floor(log2(pages * (double)piece / 4 / (double)n)));
+  sweep->shift = (int)fmax(1, floor(log2(pages * (double)piece / 4 / (double)n)));
   p->part_pages = (int64_t)1 << sweep->shift;
   /* The thirty-second is for keys that are hot, but not so hot that a sample shows it. */
   sweep->parts = size_bins(p->table, n + n / 32, 0, (double)p->part_pages / pages, pages);

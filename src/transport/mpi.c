@@ -70,6 +70,7 @@ static roost_status check_cuda_support(const roost_context *context) {
 
 static roost_status open_cuda_aware(roost_context *context) {
   roost_status status = agree(context, check_cuda_support(context), NULL);
+  context->backend->scratch.mpi_maps_route = status == ROOST_OK && context->ranks > 1;
   return status == ROOST_OK ? open_mpi(context) : status;
 }
 

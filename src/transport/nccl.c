@@ -57,9 +57,17 @@ static roost_status create_stream(roost_context *context) {
   return check_cuda(result, ROOST_ERR_UNAVAILABLE);
 }
 
+static roost_status check_version(void) {
+  int version = 0;
+  ncclGetVersion(&version);
+  if (version >= NCCL_VERSION(2, 14, 0)) return ROOST_OK;
+  return fail(ROOST_ERR_UNAVAILABLE,
+              "NCCL is older than 2.14, which brought communicators that do not block");
+}
+
 static roost_status share_id(roost_context *context, nccl_state *state) {
-  roost_status status =
-      state ? create_stream(context) : fail(ROOST_ERR_MEMORY, "out of host memory");
+  roost_status status = state ? check_version() : fail(ROOST_ERR_MEMORY, "out of host memory");
+  if (status == ROOST_OK) status = create_stream(context);
   if (state && status == ROOST_OK && context->rank == 0) {
     status = check_nccl(ncclGetUniqueId(&state->id), ROOST_ERR_UNAVAILABLE);
   }
@@ -95,22 +103,6 @@ static roost_status poll_start_up(void *subject, bool *done) {
   return status;
 }
 
-static roost_status open_nccl(roost_context *context) {
-  if (context->ranks == 1) return ROOST_OK; /* a lone rank sends nothing */
-  nccl_state *state = calloc(1, sizeof *state);
-  context->transport.state = state;
-  roost_status status = share_id(context, state);
-  if (status != ROOST_OK || !state) return status;
-  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-  config.blocking = 0;
-  ncclResult_t result =
-      ncclCommInitRankConfig(&state->comm, context->ranks, state->id, context->rank, &config);
-  start_up start = {context, check_nccl(result, ROOST_ERR_UNAVAILABLE)};
-  status = wait_until(context, poll_start_up, &start);
-  state->started = status == ROOST_OK;
-  return status;
-}
-
 /* Only an abort gets NCCL's kernel off the stream, and its buffers may be freed only after that. */
 static void abort_nccl(roost_context *context) {
   nccl_state *state = context->transport.state;
@@ -120,8 +112,7 @@ static void abort_nccl(roost_context *context) {
   cudaStreamSynchronize(context->transport.stream);
 }
 
-/* It returns once the exchange is on the stream. So a first use of a peer, in which NCCL connects
- * and allocates, never meets this rank's kernels. */
+/* It returns once the exchange is on the stream. */
 static roost_status start_nccl(roost_context *context, const transfer *messages, int count) {
   nccl_state *state = context->transport.state;
   cudaStream_t stream = context->transport.stream;
@@ -142,6 +133,52 @@ static roost_status start_nccl(roost_context *context, const transfer *messages,
 
 static roost_status finish_nccl(roost_context *context) {
   return wait_until(context, poll_stream, context);
+}
+
+/* NCCL connects to a peer, and allocates for it, on first use. That is now, rather than when a
+   table may have filled the GPU. */
+static roost_status greet_peers(roost_context *context) {
+  enum { GREETING = 16 };
+  backend *gpu = context->backend;
+  transfer *messages = calloc(2 * (size_t)context->ranks, sizeof *messages);
+  char *bytes = gpu->ops->allocate(gpu, 2 * (size_t)GREETING);
+  if (bytes) gpu->ops->fill(gpu, bytes, 0, GREETING);
+  roost_status status = messages && bytes
+                            ? gpu->ops->wait(gpu)
+                            : fail(ROOST_ERR_MEMORY, "no memory for NCCL's first exchange");
+  status = agree(context, status, NULL);
+  int count = 0;
+  for (int peer = 0; messages && bytes && peer < context->ranks; peer++) {
+    if (peer == context->rank) continue;
+    messages[count++] = (transfer){peer, true, bytes, GREETING};
+    messages[count++] = (transfer){peer, false, bytes + GREETING, GREETING};
+  }
+  if (status == ROOST_OK) status = start_nccl(context, messages, count);
+  if (status == ROOST_OK) status = finish_nccl(context);
+  if (status == ROOST_ERR_FATAL) {
+    break_context(context);
+    abort_nccl(context);
+  }
+  if (bytes) gpu->ops->release(gpu, bytes);
+  free(messages);
+  return status;
+}
+
+static roost_status open_nccl(roost_context *context) {
+  if (context->ranks == 1) return ROOST_OK; /* a lone rank sends nothing */
+  nccl_state *state = calloc(1, sizeof *state);
+  context->transport.state = state;
+  roost_status status = share_id(context, state);
+  if (status != ROOST_OK || !state) return status;
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  ncclResult_t result =
+      ncclCommInitRankConfig(&state->comm, context->ranks, state->id, context->rank, &config);
+  start_up start = {context, check_nccl(result, ROOST_ERR_UNAVAILABLE)};
+  status = wait_until(context, poll_start_up, &start);
+  if (status == ROOST_OK) status = greet_peers(context);
+  state->started = status == ROOST_OK;
+  return status;
 }
 
 static void close_nccl(roost_context *context) {
