@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
   roost_backend id;
-  bool keeps_order; /* it applies a batch's inputs one after another */
+  bool keeps_order; /* it applies the inputs of one key one after another */
 
   /* A back end is entered when it is made, and left when it is destroyed. */
   void (*destroy)(backend *self);
@@ -143,9 +143,9 @@ static inline void mark_skipped(backend *self, uint8_t *outcome, int64_t first, 
   }
 }
 
-/* A lone thread takes an item whole. A GPU's neighbouring threads take neighbouring bytes. */
+/* A host thread takes an item whole. A GPU's neighbouring threads take neighbouring bytes. */
 static inline slicing slices_of(const backend *self, int size) {
-  int bytes = self->ops->keeps_order ? size : 16;
+  int bytes = self->ops->id == ROOST_BACKEND_HOST ? size : 16;
   return (slicing){size, bytes, size > bytes ? (int)divide_up(size, bytes) : 1};
 }
 

@@ -1,9 +1,9 @@
 /* The way of a write: direct, streamed, or streamed in sweeps.
  *
- * Streaming pays for sorting the batch and for rewriting the table, so it wins from about half a
- * key a bucket. What it spills goes the direct way. A batch beyond the scratch memory can be cut by
- * position, and then each piece rewrites the table; or it can be read several times over, each
- * sweep picking out the records of a few parts of the table. */
+ * Streaming pays for sorting the batch and for rewriting the table, so it wins once the
+ * batch has a fair share of a key a bucket. What it spills goes the direct way. A batch beyond the
+ * scratch memory can be cut by position, and then each piece rewrites the table; or it can be read
+ * several times over, each sweep picking out the records of a few parts of the table. */
 #include "bins.h"
 
 enum {
@@ -16,9 +16,11 @@ enum {
 
 static const int64_t longest_swept_write = (int64_t)3 << 30;
 
-/* A block takes a page, so a table of few pages must not have much to do for each. */
-static bool streaming_pays(const gpu_queue *queue, int64_t pages, int64_t n) {
-  return n >= STREAMED_WRITES_FROM + pages * PAGE_BUCKETS / 2 &&
+/* New keys cost the direct path more than twice what stored ones do, so inserts stream sooner. A
+   block takes a page, so a table of few pages must not have much to do for each. */
+static bool streaming_pays(const gpu_queue *queue, action what, int64_t pages, int64_t n) {
+  int64_t buckets = pages * PAGE_BUCKETS;
+  return n >= STREAMED_WRITES_FROM + (what == INSERT ? buckets / 4 : buckets / 2) &&
          (pages >= queue->processors || n <= pages * FEW_PAGES_SHARE);
 }
 
@@ -85,7 +87,8 @@ static int64_t size_sweeps(backend *self, update_plan *p, int64_t n, int64_t pie
   p->part_pages = (int64_t)1 << sweep->shift;
   /* The thirty-second is for keys that are hot, but not so hot that a sample shows it. */
   sweep->parts = size_bins(p->table, n + n / 32, 0, (double)p->part_pages / pages, pages);
-  if (!streaming_pays(queue_of(self), p->part_pages, sweep->parts.room)) return 0;
+  if (!streaming_pays(queue_of(self), p->direct.op.action, p->part_pages, sweep->parts.room))
+    return 0;
   int64_t all = divide_up(p->pages, p->part_pages);
   int64_t held = least(least(all, SPLIT_WAYS), MOST_SWEPT_RECORDS / sweep->parts.room);
   held = scratch_fit(self, SCRATCH_SHARD, plan_swept, p, held);
@@ -105,7 +108,7 @@ roost_status cuda_plan_update(backend *self, const layout *table, update_job *jo
                              .pages = pages,
                              .part_pages = pages,
                              .direct.op = job->op};
-  if (pages == even_page_count(table) && streaming_pays(queue, pages, *n)) {
+  if (pages == even_page_count(table) && streaming_pays(queue, job->op.action, pages, *n)) {
     *plan = whole;
     int64_t piece = scratch_fit(self, SCRATCH_SHARD, plan_streamed, plan, *n);
     int64_t swept = least(*n, longest_swept_write);
@@ -115,7 +118,7 @@ roost_status cuda_plan_update(backend *self, const layout *table, update_job *jo
       return ROOST_OK;
     }
     *plan = whole;
-    if (streaming_pays(queue, pages, piece)) {
+    if (streaming_pays(queue, job->op.action, pages, piece)) {
       return scratch_claim(self, SCRATCH_SHARD, plan_streamed, plan, n);
     }
   }
@@ -270,7 +273,7 @@ bool cuda_all_distinct(backend *self, const char *keys, int key_size, int64_t n,
   int64_t pages = divide_up(n + n / 4, page_slots(set.shape));
   set.segments[0].pages = (uint32_t)pages;
   update_plan plan = {.table = &set, .pages = pages, .part_pages = pages};
-  if (!streaming_pays(queue_of(self), pages, n) ||
+  if (!streaming_pays(queue_of(self), INSERT, pages, n) ||
       scratch_fit(self, SCRATCH_SHARD, plan_streamed, &plan, n) < n) {
     return false;
   }

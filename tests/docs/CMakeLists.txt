@@ -11,6 +11,12 @@ separate_arguments(c_flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
 roost_add_test(NAME docs.c BACKEND host LABELS docs
                COMMAND ${samples} c ${MPI_C_COMPILER} ${c_flags} -std=c11 -Wall -Wextra -Werror
                        -I${PROJECT_SOURCE_DIR}/include ${link_roost} -lm)
+if(ROOST_CUDA)
+  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
+  roost_add_test(NAME docs.cuda LABELS docs
+                 COMMAND ${samples} cuda ${CMAKE_CUDA_COMPILER} -std=c++17 -DOMPI_SKIP_MPICXX
+                         -I${PROJECT_SOURCE_DIR}/include ${mpi_includes})
+endif()
 if(TARGET roost_fortran)
   roost_add_test(NAME docs.fortran BACKEND host LABELS docs fortran
                  COMMAND ${samples} fortran ${MPI_Fortran_COMPILER}

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-SUFFIXES = {"c": ".c", "fortran": ".f90", "python": ".py"}
+SUFFIXES = {"c": ".c", "cuda": ".cu", "fortran": ".f90", "python": ".py"}
 FENCED = re.compile(r"^( *)```([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 SKIPPED_STATUS = 77
 

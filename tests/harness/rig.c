@@ -13,10 +13,7 @@ static roost_context *shared_default, *shared_tight;
 
 const char *backend_name(void) { return rig.cuda ? "cuda" : "host"; }
 
-const char *transport_name(void) {
-  static const char *const names[] = {"auto", "nccl", "mpi-device", "mpi-host"};
-  return names[rig.transport];
-}
+const char *transport_name(void) { return roost_transport_string(rig.transport); }
 
 /* Whether the environment asks for something other than this. */
 static bool asks_otherwise(const char *variable, const char *name) {
