@@ -1,14 +1,21 @@
 """The arguments of one call, on their way to C. This is the hot path: it counts microseconds."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import _c
 from ._errors import ArgumentError, describe, error_for
 from ._libraries import HOST, NUMPY, GpuLibrary, Library, adopt, by_type, needs_gpu, read_only
-from ._rows import BYTE, Row
+from ._rows import Row
 
 if TYPE_CHECKING:
     from ._context import Context
+
+# How a call uses an array. Keys are read, and set n and the kind of the answers for what follows.
+# An answer is written, and is made here if the caller gave None.
+KEYS, READ, WRITTEN, ANSWER = range(4)
+
+Argument = tuple[str, Any, Row | None, int]
+"""A name, an array, its row and its use. Without a row there is no array, and C gets NULL."""
 
 
 def _misfit(name: str, library: Library, array: Any, row: Row, rows: int | None) -> ArgumentError:
@@ -26,105 +33,126 @@ def _misfit(name: str, library: Library, array: Any, row: Row, rows: int | None)
     )
 
 
-class LocalCall:
-    """Checks arguments inside a with block, and then gives the context the stream to use."""
+def _use_stream(context: "Context", stream: int | None) -> None:
+    # Never the last call's stream, which may have been destroyed since.
+    stream = stream or 0
+    if stream != context._stream:
+        _c.context_set_stream(context._handle, stream)
+        context._stream = stream
 
-    __slots__ = ("_context", "_kind", "_spans", "_stream", "n")
-    n: int
+
+def _follow(
+    context: "Context", stream: int | None, name: str, library: GpuLibrary, gpu: int
+) -> int:
+    """Orders the call after the current stream of a GPU array's library. Gives the call's own."""
+    if gpu != context.gpu:
+        if context.gpu is None:
+            raise needs_gpu(name)
+        raise ArgumentError(
+            f"{name} is on GPU {gpu}, but the context has GPU {context.gpu}; move it there"
+        )
+    current = library.stream(gpu)
+    if stream is None:
+        return current
+    if current != stream:
+        library.synchronize(gpu)
+    return stream
+
+
+def locate(context: "Context", arguments: tuple[Argument, ...]) -> tuple[list[int], list[Any], Any]:
+    """Checks a call's arrays, keys first, and gives the context the stream to use.
+
+    Returns n and the addresses, as C takes them; the answers; and what must outlive the C call.
+    It is one loop over local variables because objects and further calls cost too much here.
+    """
+    stream = context._chosen_stream
+    followed = None
+    batch: list[int] = []
+    answers: list[Any] = []
+    spans: list[tuple[int, int, str, Any]] = []  # the array keeps a view of foreign memory alive
+    n = 0
+    kind: Library = NUMPY
+    like = None
+    for name, array, row, use in arguments:
+        if row is None:
+            if array is not None:
+                raise ArgumentError("a set has no values; give the table a value_dtype")
+            if use == ANSWER:
+                answers.append(None)
+            batch.append(0)
+            continue
+        if use == ANSWER:
+            if array is None:
+                array, address = kind.empty(like, n, row)
+                answers.append(array)
+                batch.append(address)
+                continue
+            answers.append(array)
+
+        library: Any = by_type.get(type(array))
+        if library is None:
+            library, array = adopt(name, array, context.gpu is not None, use >= WRITTEN)
+        dtype, shape, contiguous, address, gpu = library.describe(array)
+        if use == KEYS:
+            n = shape[0] if shape else 0
+            kind, like = library, array
+            batch.append(n)
+        if (
+            (dtype is not row.dtype and dtype != row.dtype)
+            or not contiguous
+            or shape != ((n, *row.shape) if row.shape else (n,))
+        ):
+            raise _misfit(name, library, array, row, None if use == KEYS else n)
+        if gpu != HOST and (library is not followed or gpu != context.gpu):
+            stream = _follow(context, stream, name, library, gpu)
+            followed = library
+        end = address + n * row.size
+        if use >= WRITTEN:
+            if library is NUMPY and not array.flags.writeable:
+                raise read_only(name)
+            for other_address, other_end, other_name, _ in spans:
+                if address < other_end and other_address < end:
+                    raise ArgumentError(f"{name} overlaps {other_name}; pass separate arrays")
+        spans.append((address, end, name, array))
+        batch.append(address)
+    _use_stream(context, stream)
+    return batch, answers, spans
+
+
+def answer_like(context: "Context", like: Any) -> tuple[Library, Any]:
+    """For a call without keys: follows like's stream, and gives the kind of the answers."""
+    if like is None:
+        return NUMPY, None
+    library: Any
+    library, like = adopt("like", like, context.gpu is not None)
+    gpu = library.describe(like)[-1]
+    if gpu != HOST:
+        _use_stream(context, _follow(context, context._chosen_stream, "like", library, gpu))
+    return library, like
+
+
+class LocalCall:
+    """A with block for checking arguments. It starts on the stream of a call without arrays."""
+
+    __slots__ = ("_context",)
 
     def __init__(self, context: "Context") -> None:
         self._context = context
-        self._stream = context._chosen_stream
-        self._kind: tuple[Library, Any] = (NUMPY, None)
-        # The array is here to keep a view of foreign memory alive.
-        self._spans: list[tuple[int, int, str, Any]] = []
 
-    def __enter__(self) -> "LocalCall":
+    def __enter__(self) -> None:
         if not self._context._handle:
             raise ArgumentError("the context is closed")
-        return self
+        _use_stream(self._context, self._context._chosen_stream)
 
     def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> None:
-        context = self._context
-        # Never the last call's stream, which may have been destroyed since.
-        stream = self._stream or 0
-        if stream != context._stream:
-            _c.context_set_stream(context._handle, stream)
-            context._stream = stream
         if isinstance(problem, Exception):
-            self._fail(problem)
+            self.fail(problem)
 
-    def _fail(self, problem: Exception) -> None:
-        if not isinstance(problem, ArgumentError):
-            raise ArgumentError(describe(problem)) from problem
-
-    def _follow(self, name: str, library: GpuLibrary, gpu: int) -> None:
-        """Orders the call after the current stream of a GPU array's library."""
-        ours = self._context.gpu
-        if gpu != ours:
-            if ours is None:
-                raise needs_gpu(name)
-            raise ArgumentError(
-                f"{name} is on GPU {gpu}, but the context has GPU {ours}; move it there"
-            )
-        stream = library.stream(gpu)
-        if self._stream is None:
-            self._stream = stream
-        elif stream != self._stream:
-            library.synchronize(gpu)
-
-    def array(
-        self, name: str, array: Any, row: Row, rows: int | None, written: bool = False
-    ) -> int:
-        """Gives an array's address. With rows None it sets n, and the kind of the answers."""
-        library: Any = by_type.get(type(array))
-        if library is None:
-            library, array = adopt(name, array, self._context.gpu is not None, written)
-        dtype, shape, contiguous, address, gpu = library.describe(array)
-        n = rows
-        if n is None:
-            self.n = n = shape[0] if shape else 0
-            self._kind = library, array
-        if dtype != row.dtype or not contiguous or shape != (n, *row.shape):
-            raise _misfit(name, library, array, row, rows)
-        if gpu != HOST:
-            self._follow(name, library, gpu)
-        end = address + n * row.size
-        if written:
-            if library is NUMPY and not array.flags.writeable:
-                raise read_only(name)
-            for other_address, other_end, other_name, _ in self._spans:
-                if address < other_end and other_address < end:
-                    raise ArgumentError(f"{name} overlaps {other_name}; pass separate arrays")
-        self._spans.append((address, end, name, array))
-        return address  # type: ignore[no-any-return]
-
-    def answer_like(self, like: Any) -> None:
-        """Sets the kind of the answers, for a call that takes no keys."""
-        if like is not None:
-            self._kind = adopt("like", like, self._context.gpu is not None)
-            library: Any = self._kind[0]
-            gpu = library.describe(self._kind[1])[-1]
-            if gpu != HOST:
-                self._follow("like", library, gpu)
-
-    def empty(self, row: Row | None, rows: int) -> tuple[Any, int]:
-        if row is None:
-            return None, 0
-        library, like = self._kind
-        return library.empty(like, (rows, *row.shape), row.dtype)
-
-    def output(self, name: str, given: Any, row: Row) -> tuple[Any, int]:
-        """The caller's array of n rows or a new one, and its address."""
-        if given is None:
-            library, like = self._kind
-            return library.empty(like, (self.n, *row.shape), row.dtype)
-        return given, self.array(name, given, row, self.n, True)
-
-    def outcome(self, wanted: Any) -> tuple[Any, int]:
-        if wanted is False or wanted is None:
-            return None, 0
-        return self.output("outcome", None if wanted is True else wanted, BYTE)
+    def fail(self, problem: Exception) -> NoReturn:
+        """Also for an except clause, which unlike a with block is free until something fails."""
+        if isinstance(problem, ArgumentError):
+            raise problem
+        raise ArgumentError(describe(problem)) from problem
 
 
 class Call(LocalCall):
@@ -132,6 +160,8 @@ class Call(LocalCall):
 
     __slots__ = ()
 
-    def _fail(self, problem: Exception) -> None:
-        status = _c.refuse(self._context._handle, describe(problem).encode(errors="replace"))
+    def fail(self, problem: Exception) -> NoReturn:
+        context = self._context
+        _use_stream(context, context._chosen_stream)
+        status = _c.refuse(context._handle, describe(problem).encode(errors="replace"))
         raise error_for(status) from (None if isinstance(problem, ArgumentError) else problem)

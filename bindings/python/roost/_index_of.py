@@ -1,7 +1,7 @@
 """Positions among references."""
 
 from . import _c
-from ._call import Call
+from ._call import ANSWER, KEYS, Call, locate
 from ._context import Context
 from ._errors import check
 from ._libraries import adopt
@@ -14,17 +14,15 @@ def index_of(context: Context, references: Array, queries: Array, *, out: Array 
 
     The queries have the references' dtype and width. Returns int64, of the queries' kind.
     """
-    with Call(context) as call:
+    with Call(context):
         library, references = adopt("references", references, context.gpu is not None)
         dtype, shape, *_ = library.describe(references)
         key = key_row("the dtype of references", (dtype, tuple(shape[1:])))
-        references_at = call.array("references", references, key, None)
-        n_references = call.n
-        queries_at = call.array("queries", queries, key, None)
-        out, out_at = call.output("out", out, INT64)
-    check(
-        _c.index_of(
-            context._handle, key.size, n_references, references_at, call.n, queries_at, out_at
+        arguments = (
+            ("references", references, key, KEYS),
+            ("queries", queries, key, KEYS),
+            ("out", out, INT64, ANSWER),
         )
-    )
+        batch, (out,), _held = locate(context, arguments)
+    check(_c.index_of(context._handle, key.size, *batch))
     return out

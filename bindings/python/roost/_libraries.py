@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ._errors import ArgumentError
+from ._rows import Row
 
 HOST = -1  # in place of a GPU's number
 
@@ -23,8 +24,8 @@ class Library(Protocol):
     make_contiguous: str
 
     def describe(self, array: Any) -> Description: ...
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, int]:
-        """A new array where like is, and its address."""
+    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
+        """A new array of n rows where like is, and its address."""
 
 
 class GpuLibrary(Library, Protocol):
@@ -39,8 +40,8 @@ class NumPy:
     def describe(self, array: Any) -> Description:
         return array.dtype, array.shape, array.flags.c_contiguous, array.ctypes.data, HOST
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, int]:
-        array = np.empty(shape, dtype)
+    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
+        array = np.empty((n, *row.shape), row.dtype)
         return array, array.ctypes.data
 
 
@@ -55,14 +56,16 @@ class CuPy:
 
     def describe(self, array: Any) -> Description:
         data = array.data
-        return array.dtype, array.shape, array.flags.c_contiguous, data.ptr, data.device_id
+        # array.flags would build an object out of this attribute each time.
+        return array.dtype, array.shape, array._c_contiguous, data.ptr, data.device_id
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, int]:
+    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
+        shape = (n, *row.shape) if row.shape else (n,)
         if like.data.device_id == self._current_device():
-            array = self._ndarray(shape, dtype)
+            array = self._ndarray(shape, row.dtype)
         else:
             with like.device:
-                array = self._ndarray(shape, dtype)
+                array = self._ndarray(shape, row.dtype)
         return array, array.data.ptr
 
     def stream(self, gpu: int) -> int:
@@ -100,11 +103,14 @@ class PyTorch:
             raise ArgumentError(f"a tensor has dtype {array.dtype}; view it as an integer dtype")
         return dtype, array.shape, array.is_contiguous(), array.data_ptr(), gpu
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, int]:
-        theirs = self._from_numpy.get(dtype)
+    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
+        theirs = self._from_numpy.get(row.dtype)
         if theirs is None:
-            raise ArgumentError(f"PyTorch has no dtype {dtype}; pass NumPy arrays")
-        array = like.new_empty(*shape, dtype=theirs)  # a tuple takes longer to parse
+            raise ArgumentError(f"PyTorch has no dtype {row.dtype}; pass NumPy arrays")
+        if row.shape:
+            array = like.new_empty(n, *row.shape, dtype=theirs)
+        else:  # a tuple, even an unpacked one, takes longer
+            array = like.new_empty(n, dtype=theirs)
         return array, array.data_ptr()
 
     def stream(self, gpu: int) -> int:

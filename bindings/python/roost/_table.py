@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from . import _c
-from ._call import Call, LocalCall
+from ._call import ANSWER, KEYS, READ, WRITTEN, Argument, Call, LocalCall, answer_like, locate
 from ._context import Context
 from ._errors import ArgumentError, check, error_for
-from ._rows import FLAG, INT32, INT64, Row, entry_rows
+from ._libraries import Library, adopt
+from ._rows import BYTE, FLAG, INT32, INT64, Row, entry_rows
 from ._scalars import FilePath, choice, integer, real, string
 
 ABSENT, PRESENT, SKIPPED = range(3)
@@ -44,6 +45,12 @@ def limits(capacity: int, max_load: float, memory_limit: int) -> _c.TableOptions
         max_load=real("max_load", max_load),
         memory_limit=integer("memory_limit", memory_limit),
     )
+
+
+def _outcome(wanted: Any) -> Argument:
+    if wanted is False or wanted is None:
+        return "outcome", None, None, ANSWER
+    return "outcome", None if wanted is True else wanted, BYTE, ANSWER
 
 
 class Table:
@@ -104,35 +111,37 @@ class Table:
             raise ArgumentError("the table is closed")
         return kind(self.context)
 
-    def _values(self, call: LocalCall, values: Array, written: bool = False) -> int:
-        if self._value:
-            return call.array("values", values, self._value, call.n, written)
-        if values is not None:
-            raise ArgumentError("a set has no values; give the table a value_dtype")
-        return 0
-
     # ---- Batches ----
 
-    def _store(self, store: Any, keys: Array, values: Array, outcome: Any, written: bool) -> Array:
-        with self._call() as call:
-            keys_at = call.array("keys", keys, self._key, None)
-            values_at = self._values(call, values, written)
-            outcome, outcome_at = call.outcome(outcome)
-        if status := store(self._handle, call.n, keys_at, values_at, outcome_at):
-            raise error_for(status, outcome)
-        return outcome
+    def _batch(
+        self, function: Any, arguments: tuple[Argument, ...], kind: type[LocalCall] = Call
+    ) -> list[Array]:
+        """Calls function with the table, n and the arrays. Returns the answers."""
+        if not self._handle:
+            raise ArgumentError("the table is closed")
+        try:
+            batch, answers, _held = locate(self.context, arguments)
+        except Exception as problem:
+            kind(self.context).fail(problem)
+        if status := function(self._handle, *batch):
+            raise error_for(status, answers[-1] if arguments[-1][0] == "outcome" else None)
+        return answers
+
+    def _store(self, store: Any, keys: Array, values: Argument, outcome: Any) -> Array:
+        return self._batch(store, (("keys", keys, self._key, KEYS), values, _outcome(outcome)))[0]
 
     def insert(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Array:
         """Stores the keys that are absent; a multi table appends. Returns the outcome or None."""
-        return self._store(_c.insert, keys, values, outcome, False)
+        return self._store(_c.insert, keys, ("values", values, self._value, READ), outcome)
 
     def assign(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Array:
         """Stores the keys, and replaces stored values. Returns the outcome or None."""
-        return self._store(_c.assign, keys, values, outcome, False)
+        return self._store(_c.assign, keys, ("values", values, self._value, READ), outcome)
 
     def find_or_insert(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Any:
         """Inserts, and overwrites values with those stored. Returns values or (values, outcome)."""
-        outcome = self._store(_c.find_or_insert, keys, values, outcome, True)
+        written = ("values", values, self._value, WRITTEN)
+        outcome = self._store(_c.find_or_insert, keys, written, outcome)
         return values if outcome is None else (values, outcome)
 
     def accumulate(
@@ -144,81 +153,78 @@ class Table:
         outcome: Any = False,
     ) -> Array:
         """Folds values into those stored; "sum" without any counts. Returns the outcome or None."""
-        with self._call() as call:
+        try:
             fold = choice("op", op, _c.OPS)
-            keys_at = call.array("keys", keys, self._key, None)
-            values_at = 0 if values is None and op == "sum" else self._values(call, values)
-            outcome, outcome_at = call.outcome(outcome)
-        if status := _c.accumulate(self._handle, fold, call.n, keys_at, values_at, outcome_at):
-            raise error_for(status, outcome)
-        return outcome
+        except Exception as problem:
+            self._call().fail(problem)
+        row = None if values is None and op == "sum" else self._value
+        return self._store(
+            lambda table, *batch: _c.accumulate(table, fold, *batch),
+            keys,
+            ("values", values, row, READ),
+            outcome,
+        )
 
     def find(self, keys: Array, *, out: Array = None, found: Array = None) -> tuple[Array, Array]:
         """Returns the values (None from a set), and a bool for each key."""
-        with self._call() as call:
-            keys_at = call.array("keys", keys, self._key, None)
-            if self._value:
-                out, out_at = call.output("out", out, self._value)
-            else:
-                out_at = self._values(call, out)
-            found, found_at = call.output("found", found, FLAG)
-        if status := _c.find(self._handle, call.n, keys_at, out_at, found_at):
-            raise error_for(status)
+        arguments = (
+            ("keys", keys, self._key, KEYS),
+            ("out", out, self._value, ANSWER),
+            ("found", found, FLAG, ANSWER),
+        )
+        out, found = self._batch(_c.find, arguments)
         return out, found
 
     def contains(self, keys: Array, *, out: Array = None) -> Array:
         """A find without values: returns a bool for each key."""
-        with self._call() as call:
-            keys_at = call.array("keys", keys, self._key, None)
-            out, out_at = call.output("out", out, FLAG)
-        check(_c.find(self._handle, call.n, keys_at, None, out_at))
-        return out
+        arguments = (
+            ("keys", keys, self._key, KEYS),
+            ("values", None, None, READ),
+            ("out", out, FLAG, ANSWER),
+        )
+        return self._batch(_c.find, arguments)[0]
 
     def erase(self, keys: Array, *, outcome: Any = False) -> Array:
         """Returns the outcome or None."""
-        with self._call() as call:
-            keys_at = call.array("keys", keys, self._key, None)
-            outcome, outcome_at = call.outcome(outcome)
-        if status := _c.erase(self._handle, call.n, keys_at, outcome_at):
-            raise error_for(status, outcome)
-        return outcome
+        return self._batch(_c.erase, (("keys", keys, self._key, KEYS), _outcome(outcome)))[0]
 
     def number(self, keys: Array, *, out: Array = None, outcome: Any = False) -> Any:
         """Gives each new key the next id, in a table of int64. Returns ids or (ids, outcome)."""
-        with self._call() as call:
-            keys_at = call.array("keys", keys, self._key, None)
-            out, out_at = call.output("out", out, INT64)
-            outcome, outcome_at = call.outcome(outcome)
-        if status := _c.number(self._handle, call.n, keys_at, out_at, outcome_at):
-            raise error_for(status, outcome)
+        arguments = (
+            ("keys", keys, self._key, KEYS),
+            ("out", out, INT64, ANSWER),
+            _outcome(outcome),
+        )
+        out, outcome = self._batch(_c.number, arguments)
         return out if outcome is None else (out, outcome)
-
-    def _ask(self, ask: Any, call: LocalCall, keys: Array, out: Array, answer: Row) -> Array:
-        with call:
-            keys_at = call.array("keys", keys, self._key, None)
-            out, out_at = call.output("out", out, answer)
-        check(ask(self._handle, call.n, keys_at, out_at))
-        return out
 
     def count(self, keys: Array, *, out: Array = None) -> Array:
         """Returns the number of each key's values, as int64."""
-        return self._ask(_c.count, self._call(), keys, out, INT64)
+        arguments = (("keys", keys, self._key, KEYS), ("out", out, INT64, ANSWER))
+        return self._batch(_c.count, arguments)[0]
 
     def owner(self, keys: Array, *, out: Array = None) -> Array:
         """Local. Returns the rank that owns each key, as int32."""
-        return self._ask(_c.owner, self._call(LocalCall), keys, out, INT32)
+        arguments = (("keys", keys, self._key, KEYS), ("out", out, INT32, ANSWER))
+        return self._batch(_c.owner, arguments, LocalCall)[0]
 
     def find_all(self, keys: Array) -> tuple[Array, Array]:
         """Returns offsets and values: key i has values[offsets[i] : offsets[i + 1]]."""
-        with self._call() as call:
-            keys_at = call.array("keys", keys, self._key, None)
-            offsets, offsets_at = call.empty(INT64, call.n + 1)
-        check(_c.find_all(self._handle, call.n, keys_at, offsets_at, 0, None))
-        with call:
+        with self._call():
+            library, keys = adopt("keys", keys, self.context.gpu is not None)
+            (n, keys_at), _, _ = locate(self.context, (("keys", keys, self._key, KEYS),))
+            offsets, offsets_at = library.empty(keys, n + 1, INT64)
+        check(_c.find_all(self._handle, n, keys_at, offsets_at, 0, None))
+        try:  # a with block would leave the keys' stream
             total = int(offsets[-1])
-            values, values_at = call.empty(self._value, total)
-        check(_c.find_all(self._handle, call.n, keys_at, offsets_at, total, values_at))
+            values, values_at = self._empty_values(library, keys, total)
+        except Exception as problem:
+            self._call().fail(problem)
+        check(_c.find_all(self._handle, n, keys_at, offsets_at, total, values_at))
         return offsets, values
+
+    def _empty_values(self, library: Library, like: Array, n: int) -> tuple[Array, int]:
+        return library.empty(like, n, self._value) if self._value else (None, 0)
 
     # ---- Whole tables ----
 
@@ -249,11 +255,11 @@ class Table:
 
     def _export(self, cursor: Any, room: int, like: Array) -> tuple[Array, Array]:
         n = c_int64()
-        with self._call(LocalCall) as call:
-            call.answer_like(like)
+        with self._call(LocalCall):
             room = min(integer("room", room), max(self.stats().entries, 1))
-            keys, keys_at = call.empty(self._key, room)
-            values, values_at = call.empty(self._value, room)
+            library, like = answer_like(self.context, like)
+            keys, keys_at = library.empty(like, room, self._key)
+            values, values_at = self._empty_values(library, like, room)
         check(_c.export(self._handle, cursor, room, keys_at, values_at, byref(n)))
         return keys[: n.value], None if values is None else values[: n.value]
 
