@@ -1,6 +1,6 @@
 """Times calls through the package against the same calls made from C, on the same arrays.
 
-    [mpirun -n RANKS] python timing.py [--library numpy cupy torch] [--keys N]
+    [mpirun -n RANKS] python timing.py [--library numpy cupy torch] [--keys N] [--batches N]
 
 The C loop is compiled here, with $CC or cc. Each figure is a median over rounds that alternate.
 """
@@ -57,7 +57,10 @@ def microseconds_a_call(one_round: Callable[[], Any]) -> float:
     return (time.perf_counter() - start) * 1e6 / CALLS_A_ROUND
 
 
-def time_library(context: roost.Context, library: str, n: int, repeats: int, repeat: Any) -> None:
+def time_library(
+    context: roost.Context, library: str, options: argparse.Namespace, repeat: Any
+) -> None:
+    n, repeats = options.keys, options.repeats
     rank = MPI.COMM_WORLD.Get_rank()
     host_keys = np.random.default_rng(rank).integers(0, 1 << 62, n)
     keys, values, out = (move(library, host_keys.copy()) for _ in range(3))
@@ -83,7 +86,8 @@ def time_library(context: roost.Context, library: str, n: int, repeats: int, rep
             print(f"{library:6} {name:12} {n:9} {c:9.1f} {python:10.1f} {python / c:6.2f}")
 
     with roost.Table(context, np.int64, np.int64) as table:
-        table.insert(keys, values)
+        for batch in range(options.batches):
+            table.insert(keys + batch, values)
         compare("find", lambda: table.find(keys), _c.find, keys, out, found)
         compare(
             "find, out=", lambda: table.find(keys, out=out, found=found), _c.find, keys, out, found
@@ -95,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times Python against C.")
     parser.add_argument("--library", nargs="+", default=["numpy"])
     parser.add_argument("--keys", type=int, default=10**6)
+    parser.add_argument("--batches", type=int, default=1, help="that the table holds")
     parser.add_argument("--repeats", type=int, default=25)
     arguments = parser.parse_args()
     repeat = compile_loop()
@@ -102,7 +107,7 @@ def main() -> None:
         if MPI.COMM_WORLD.Get_rank() == 0:
             print(f"{context.device}\narrays call              keys      C/us  Python/us  ratio")
         for library in arguments.library:
-            time_library(context, library, arguments.keys, arguments.repeats, repeat)
+            time_library(context, library, arguments, repeat)
 
 
 if __name__ == "__main__":
