@@ -1,5 +1,5 @@
-add_library(roost_bench STATIC arrays.c bench.c ceilings.c cpu.c files.c lines.c measure.c
-            multi.c numbering.c options.c partition.c report.c run.c sweeps.c targets.c
+add_library(roost_bench STATIC arrays.c bench.c ceilings.c cpu.c exchange.c files.c lines.c
+            measure.c multi.c numbering.c options.c partition.c report.c run.c sweeps.c targets.c
             timeline.c trial.c)
 target_link_libraries(roost_bench PUBLIC roost PRIVATE m)
 target_include_directories(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -129,7 +129,7 @@ static bool report_all(bench_run *run) {
 }
 
 int bench_main(int argc, char **argv) {
-  bench_run run = {.sweep = ""};
+  bench_run run = {.command = "bench", .sweep = ""};
   MPI_Comm_rank(MPI_COMM_WORLD, &run.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &run.ranks);
   if (!parse_bench_options(argc, argv, &run.options)) {

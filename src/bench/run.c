@@ -12,12 +12,12 @@ void tell(const bench_run *run, const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  fprintf(stderr, "roost bench: %s\n", text);
+  fprintf(stderr, "roost %s: %s\n", run->command, text);
 }
 
 void require(const bench_run *run, fault cause) {
   if (!cause) return;
-  fprintf(stderr, "roost bench: on rank %d: %s\n", run->rank, cause);
+  fprintf(stderr, "roost %s: on rank %d: %s\n", run->command, run->rank, cause);
   MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
@@ -88,7 +88,11 @@ bool open_run(bench_run *run) {
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.scratch_limit = run->options.scratch_limit;
   if (!succeeded(run, roost_context_create(MPI_COMM_WORLD, &options, &run->context))) return false;
+  choose_processors(run);
+  return true;
+}
 
+void choose_processors(bench_run *run) {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   int sharers = 0;
@@ -103,5 +107,4 @@ bool open_run(bench_run *run) {
   require(run, run->device.available(&available));
   run->free_bytes = (double)over_ranks(MPI_MIN, (int64_t)available) / run->sharers;
   if (!on_gpu(run)) run->options.memory = MEMORY_PLAIN;
-  return true;
 }

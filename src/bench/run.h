@@ -8,6 +8,7 @@
 #include "processor.h"
 
 typedef struct {
+  const char *command; /* of the program, for messages */
   bench_options options;
   int rank, ranks;
   roost_context *context;
@@ -72,6 +73,8 @@ static inline double rate_of(const bench_run *run, const measurement *row) {
 
 /* Creates the context and picks the processors. */
 bool open_run(bench_run *run);
+/* Its second half, for a run that has a context already. */
+void choose_processors(bench_run *run);
 
 /* Writes a line to standard error, on rank 0 only. */
 __attribute__((format(printf, 2, 3))) void tell(const bench_run *run, const char *format, ...);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "bench/exchange.h"
 #include "commands.h"
 #include "job.h"
 #include "output.h"
@@ -25,10 +26,27 @@ static bool describe_ranks(const roost_context *context, output *out) {
   return output_write(out, text, strlen(text));
 }
 
+static bool describe_exchange(roost_context *context, output *out) {
+  exchange_figures figures;
+  if (!try_exchange(context, &figures)) return false;
+  char text[256] = "exchange:  none on one rank; data checked\n";
+  if (job_ranks() > 1)
+    snprintf(text, sizeof text,
+             "exchange:  %.3g GB/s out of each rank (%.1f MB in %.3g ms); data checked\n",
+             figures.bytes / figures.seconds / 1e9, figures.bytes / 1e6, figures.seconds * 1e3);
+  size_t length = strlen(text);
+  if (figures.gpu_sharers > 1)
+    snprintf(text + length, sizeof text - length,
+             "note:      %d ranks take turns on one GPU, so this is not multi-GPU speed\n",
+             figures.gpu_sharers);
+  return output_write(out, text, job_rank() == 0 ? strlen(text) : 0);
+}
+
 static bool describe_machine(const options *o) {
   session s = {0};
   output out;
-  bool ok = output_open(&out, o) && session_open(&s, NULL) && describe_ranks(s.context, &out);
+  bool ok = output_open(&out, o) && session_open(&s, NULL) && describe_ranks(s.context, &out) &&
+            describe_exchange(s.context, &out);
   session_close(&s);
   return output_close(&out, ok);
 }

@@ -30,8 +30,9 @@ static const struct {
                       "value.\nAfter --keep all, a key's values come in the order of their rows.",
                       run_dump},
     [COMMAND_INFO] = {"info", "[TABLE]", "show what each rank runs on, or what a table holds",
-                      "Shows the back end, the transport, and each rank's host and device. With a "
-                      "TABLE,\nshows what it holds, without loading it.",
+                      "Shows the back end, the transport, and each rank's host and device, and "
+                      "times\nand checks a trial exchange. With a TABLE, shows what it holds, "
+                      "without loading it.",
                       run_info}};
 enum { COMMANDS = sizeof commands / sizeof *commands };
 

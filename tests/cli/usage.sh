@@ -31,6 +31,7 @@ roost info
 has_line "^back end: +${ROOST_BACKEND:-(host|cuda)}$"
 has_line "^transport: +${ROOST_TRANSPORT:-[a-z-]+}$"
 for ((rank = 0; rank < ranks; rank++)); do has_line "^rank $rank: +[^ ]+, (CPU|GPU)"; done
+has_line '^exchange: +[0-9.]*[1-9][0-9.]* GB/s .*; data checked$'
 
 # Without a launcher, as a task of srun with the wrong --mpi is, and as a batch script runs it.
 if [[ -z ${SLURM_JOB_ID:-} ]]; then
