@@ -64,6 +64,7 @@ endfunction()
 
 add_example(count_kmers.c)
 add_example(match_faces.c)
+add_example(resume_tally.c)
 add_example(voxel_neighbours.c)
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_example(follow_particles.cu CUDA_ONLY)

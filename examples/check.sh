@@ -114,6 +114,18 @@ boundary edges: $((4 * n))
 END
 }
 
+# The stop file is there from the start, so the first run takes one step of the three.
+resume_tally() {
+  local status=0
+  touch "$scratch/stop"
+  "${command[@]}" "$scratch/tally" 3 "$scratch/stop" </dev/null || status=$?
+  ((status == 75)) || exit $((status ? status : 1))
+  awk 'BEGIN {
+    for (i = 0; i < 150000; i++) { square = i * i % 100003; distinct += !seen[square]++; sum += square }
+    printf "samples: %d\ndistinct: %d\nsum: %.0f\n", i, distinct, sum
+  }' | prints "$scratch/tally" 3 "$scratch/absent"
+}
+
 follow_particles() {
   prints <<END
 particles: 200000

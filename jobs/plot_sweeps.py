@@ -8,9 +8,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from plotting import RATE_LABEL, exit_on_bad_input, svg_figure
 
 AXIS_LABELS = {
     "batch": "keys a call",
@@ -94,21 +95,16 @@ def legend_entries(dashes: dict[str, Dash], peer_name: str | None) -> list[Line2
     return entries
 
 
-def plot(sweeps: Sweeps, peer_name: str | None, output: Path) -> None:
-    # Text stays text, and the same rows give the same file.
-    plt.rcParams.update({"font.size": 8, "svg.fonttype": "none", "svg.hashsalt": "roost"})
+def plot(sweeps: Sweeps, peer_name: str | None, figure: Figure, rows: int) -> None:
     widths = sorted({curve.width for curves in sweeps.values() for curve in curves} - {""})
     dashes = {width: DASHES[i % len(DASHES)] for i, width in enumerate(widths)}
-    rows = math.ceil(len(sweeps) / PANELS_A_ROW)
-    figure = plt.figure(figsize=(9, 0.3 + 2.4 * rows), layout="constrained")
     for i, sweep in enumerate(name for name in AXIS_LABELS if name in sweeps):
         axes = figure.add_subplot(rows, min(len(sweeps), PANELS_A_ROW), i + 1)
         draw_panel(axes, sweep, sweeps[sweep], dashes)
         if i % PANELS_A_ROW == 0:
-            axes.set_ylabel("10⁹ keys a second")
+            axes.set_ylabel(RATE_LABEL)
     entries = legend_entries(dashes, peer_name)
     figure.legend(handles=entries, loc="outside upper center", ncols=len(entries), frameon=False)
-    figure.savefig(output, metadata={"Date": None})
 
 
 def main() -> None:
@@ -119,15 +115,13 @@ def main() -> None:
     parser.add_argument("--peer-name", default="peer", help="what the legend calls it")
     options = parser.parse_args()
     sweeps: Sweeps = defaultdict(dict)
-    try:
+    with exit_on_bad_input(parser):
         read_rows(options.sweeps, False, sweeps)
         if options.peer:
             read_rows(options.peer, True, sweeps)
-        plot(sweeps, options.peer_name if options.peer else None, options.output)
-    except KeyError as column:
-        parser.exit(1, f"{parser.prog}: the column {column} is missing\n")
-    except (OSError, ValueError) as error:
-        parser.exit(1, f"{parser.prog}: {error}\n")
+        rows = math.ceil(len(sweeps) / PANELS_A_ROW)
+        with svg_figure(options.output, rows) as figure:
+            plot(sweeps, options.peer_name if options.peer else None, figure, rows)
 
 
 if __name__ == "__main__":
