@@ -18,7 +18,9 @@ static roost_status serve(route *r, const route_round *round, roost_status *own)
   batch arrived = {round->arriving, in->keys, in->values, in->answers, (uint8_t *)in->outcome};
   observe(r, STAGE_TABLE, round->number, true);
   if (*own == ROOST_OK) {
+    trace_begin("apply");
     *own = apply_here(r->table, r->op, arrived);
+    trace_end();
   } else {
     mark_skipped(r->backend, arrived.outcome, 0, arrived.n);
   }
@@ -27,10 +29,16 @@ static roost_status serve(route *r, const route_round *round, roost_status *own)
   return has_replies(r) ? start_exchange(r, round, STAGE_REPLIES) : r->exchange.status;
 }
 
+static void restore(route *r, bool at_end) {
+  trace_begin("restore");
+  return_pieces(r, at_end);
+  trace_end();
+}
+
 static roost_status open_round(route *r, roost_status own, route_round *round, round_terms *terms) {
   if (own == ROOST_OK) {
     round->inbox = r->inboxes[round->number % r->inbox_slots];
-    return_pieces(r, false);
+    restore(r, false);
     trace_begin("split");
     roost_status status = split_next_piece(r);
     trace_end();
@@ -62,7 +70,7 @@ static roost_status make_rounds(route *r, roost_status *own) {
     }
   }
   if (status == ROOST_OK && unserved) status = serve(r, unserved, own);
-  if (status == ROOST_OK) return_pieces(r, false);
+  if (status == ROOST_OK) restore(r, false);
   return status == ROOST_OK ? finish_exchange(r) : status;
 }
 
@@ -78,6 +86,6 @@ roost_status route_in_rounds(route *r, roost_status own) {
     if (r->exchange.in_flight) abandon_exchange(r);
     return status;
   }
-  return_pieces(r, true);
+  restore(r, true);
   return agree(r->context, own, NULL);
 }
