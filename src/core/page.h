@@ -15,7 +15,8 @@ enum {
   BUCKET_BITS = 9,
   PAGE_BUCKETS = 1 << BUCKET_BITS,
   PAGE_BYTES = PAGE_BUCKETS * BUCKET_BYTES, /* fits the shared memory of every supported GPU */
-  MOST_MOVES = 400                          /* evictions before an entry is called homeless */
+  MOST_RETURNS = 16, /* a walk that keeps coming back has met keys that share both buckets */
+  MOST_MOVES = 400   /* evictions before an entry is called homeless */
 };
 
 /* A slot is a tag, which stands for the key, and then a value of the same size or none. */
@@ -82,14 +83,20 @@ ROOST_INLINE entry swap_entry(slot_shape shape, char *slot, entry offered) {
     held.tag = both.x;
     held.value = both.y;
 #else
-    /* Without 128-bit atomics, the tag locks the value. */
-    do {
+    /* Without 128-bit atomics, the tag locks the value. The holder's work is inside the loop, where
+       it cannot be made to wait for its warp, and the others pause ever longer to let it through.
+     */
+    for (unsigned pause = 32, done = 0; !done; pause = min(2 * pause, 1U << 16)) {
       held.tag = atomic_swap(slot, 8, SLOT_BUSY);
-    } while (held.tag == SLOT_BUSY);
-    __threadfence();
-    held.value = atomic_swap(slot + 8, 8, offered.value);
-    __threadfence();
-    atomic_swap(slot, 8, offered.tag);
+      done = held.tag != SLOT_BUSY;
+      if (done) {
+        __threadfence();
+        held.value = atomic_swap(slot + 8, 8, offered.value);
+        __threadfence();
+        atomic_swap(slot, 8, offered.tag);
+      }
+      if (!done) __nanosleep(pause);
+    }
 #endif
   }
   return held;
@@ -278,7 +285,8 @@ ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, bool 
   uint32_t bucket = first_bucket(moving->tag);
   uint32_t dice = (uint32_t)moving->tag;
   bool full = true;
-  for (int moves = 0; moves < MOST_MOVES; moves++) {
+  uint32_t came_from = bucket;
+  for (int moves = 0, returns = 0; moves < MOST_MOVES && returns < MOST_RETURNS; moves++) {
     /* An entry that only lost a race for a vacant slot looks at the same bucket afresh. */
     int slot = filled ? reserve_slot(shape, filled, bucket)
                       : vacant_slot(shape, bucket_at(page, bucket), !full);
@@ -290,7 +298,11 @@ ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, bool 
       *moving = swap_entry(shape, slot_at(shape, bucket_at(page, bucket), taken), *moving);
       if (is_vacant(moving->tag)) return true;
     }
-    if (full) bucket = other_bucket(bucket, moving->tag);
+    if (!full) continue;
+    uint32_t next = other_bucket(bucket, moving->tag);
+    returns = next == came_from ? returns + 1 : 0;
+    came_from = bucket;
+    bucket = next;
   }
   return false;
 }
