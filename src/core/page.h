@@ -300,7 +300,8 @@ ROOST_INLINE bool page_add(slot_shape shape, char *page, uint32_t *filled, bool 
     }
     if (!full) continue;
     uint32_t next = other_bucket(bucket, moving->tag);
-    returns = next == came_from ? returns + 1 : 0;
+    /* With counters the page is close at hand, where a vain walk costs less than this check. */
+    if (!filled) returns = next == came_from ? returns + 1 : 0;
     came_from = bucket;
     bucket = next;
   }
