@@ -125,7 +125,8 @@ typedef struct {
   batch queries;
   record_arena arena; /* each answer replaces its record */
   bin_set regions;
-  uint8_t *found; /* beside each record, if the queries want outcomes */
+  bool prefetches; /* the next region */
+  uint8_t *found;  /* beside each record, if the queries want outcomes */
   split_trail trail;
 } region_lookup;
 

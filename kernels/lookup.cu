@@ -173,7 +173,9 @@ __global__ __launch_bounds__(THREADS, BLOCKS<Record>) void look_up_regions(
     const __grid_constant__ region_lookup pass) {
   using Word = typename Record::Word;
   const bin_set &regions = pass.regions;
-  if (threadIdx.x == 0 && blockIdx.y + 1 < regions.bins) prefetch_region(pass, blockIdx.y + 1);
+  if (pass.prefetches && threadIdx.x == 0 && blockIdx.y + 1 < regions.bins) {
+    prefetch_region(pass, blockIdx.y + 1);
+  }
   const bool spill = blockIdx.y == regions.bins;
   const uint32_t first = spill ? pass.arena.spill_first : regions.first + blockIdx.y * regions.room;
   const uint32_t size =

@@ -17,7 +17,7 @@ static int64_t region_count(const gpu_queue *queue, const layout *table) {
 static bool lookup_streams(const gpu_queue *queue, const layout *table, int64_t n) {
   int64_t bytes = page_count(table) * PAGE_BYTES;
   return n >= STREAMED_FROM + page_count(table) * PAGE_BUCKETS && bytes > queue->cache_bytes &&
-         bytes / SPLIT_WAYS <= queue->cache_bytes / 3;
+         bytes / SPLIT_WAYS <= queue->cache_bytes * 2 / 5;
 }
 
 static void plan_lookup(void *plan, carver *block, int64_t n) {
@@ -68,6 +68,8 @@ static int64_t stream_lookups(backend *self, const layout *table, const operatio
   if (repeated_share(self, queries.keys, table->key_size, queries.n) > hot_lookups) return 0;
   region_lookup pass = {.table = *table, .op = *op, .queries = queries};
   pass.regions.bins = (uint32_t)region_count(queue, table);
+  /* The regions of a very large table have to make do with the cache one at a time. */
+  pass.prefetches = page_count(table) * PAGE_BYTES / pass.regions.bins <= queue->cache_bytes / 4;
   int64_t piece = scratch_fit(self, SCRATCH_SHARD, plan_lookup, &pass, queries.n);
   if (!lookup_streams(queue, table, piece) ||
       scratch_claim(self, SCRATCH_SHARD, plan_lookup, &pass, &piece) != ROOST_OK) {
