@@ -24,7 +24,9 @@ __device__ bool win_election(uint4 *filter, uint64_t hash, uint32_t round) {
   const uint32_t mixed = folded * (0x9e3779b1U + round * 0x3c6ef372U);
   uint32_t bits = 0;
 #pragma unroll
-  for (unsigned shift = 1; shift < 32 - FILTER_BITS; shift += 5) bits |= 1U << (mixed >> shift & 31);
+  for (unsigned shift = 1; shift < 32 - FILTER_BITS; shift += 5) {
+    bits |= 1U << (mixed >> shift & 31);
+  }
   uint32_t *word = reinterpret_cast<uint32_t *>(filter) + (mixed >> (32 - FILTER_BITS));
   return (atomicOr(word, bits) & bits) != bits;
 }

@@ -13,11 +13,11 @@
 #include "view_steps.h"
 
 /* X(step, type of its arguments) */
-#define ROOST_STEPS(X)                                                               \
-  ROOST_COUNT_STEPS(X)                                                               \
-  ROOST_GROUP_STEPS(X)                                                               \
-  ROOST_NUMBER_STEPS(X) ROOST_ROUTE_STEPS(X) ROOST_RUN_STEPS(X) ROOST_SHARD_STEPS(X) \
-      ROOST_STORE_STEPS(X) ROOST_VIEW_STEPS(X)
+/* clang-format off */
+#define ROOST_STEPS(X)                                                                 \
+  ROOST_COUNT_STEPS(X) ROOST_GROUP_STEPS(X) ROOST_NUMBER_STEPS(X) ROOST_ROUTE_STEPS(X) \
+  ROOST_RUN_STEPS(X) ROOST_SHARD_STEPS(X) ROOST_STORE_STEPS(X) ROOST_VIEW_STEPS(X)
+/* clang-format on */
 
 typedef enum {
 #define ROOST_STEP_ID(step, arguments) step##_step,
