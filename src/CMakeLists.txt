@@ -1,8 +1,8 @@
 # libroost. roost_internal is the same code with its private headers and symbols, for the tests.
 
 add_library(roost_internal OBJECT
-  agree.c budget.c calls.c choice.c context.c groups.c inline.c local.c ordered.c rebuild.c
-  sample.c scratch.c shard.c spans.c status.c table.c trace.c
+  agree.c budget.c calls.c checks.c choice.c context.c groups.c inline.c local.c ordered.c
+  rebuild.c sample.c scratch.c shard.c spans.c status.c table.c trace.c
   find_all.c index_of.c number.c view.c
   checkpoint/format.c checkpoint/load.c checkpoint/piece.c checkpoint/save.c
   host/backend.c host/lookup.c host/pages.c host/partition.c host/threads.c host/update.c

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "route.h"
+#include "route/route.h"
 #include "trace.h"
 
 enum { LEAST_SCRATCH_LIMIT = 64 << 10, LARGEST_STRUCT = 4096 };

@@ -1,8 +1,9 @@
 /* roost_count and roost_find_all. The counts come first, and become the offsets. Then each rank
  * asks for its values in windows of the output, so that a run of any length fits the scratch
  * memory. */
+#include "checks.h"
 #include "column.h"
-#include "route.h"
+#include "route/route.h"
 #include "spans.h"
 
 /* ---- Counts ---- */

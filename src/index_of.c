@@ -1,5 +1,6 @@
 /* Positions among references: a passing table keeps each key's lowest one. Taking a minimum gives
  * the first without the cost of an ordered table. */
+#include "checks.h"
 #include "column.h"
 #include "table.h"
 

@@ -1,4 +1,5 @@
 /* The holding for entries of up to 8+8 bytes, which sit in the shard's slots. */
+#include "ordered.h"
 #include "table.h"
 
 static roost_status update(roost_table *t, const operation *op, batch inputs) {

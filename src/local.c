@@ -1,4 +1,5 @@
 /* The local calls that take arrays: owner and export. */
+#include "checks.h"
 #include "column.h"
 #include "table.h"
 

@@ -3,8 +3,9 @@
  * and the piece is looked up. */
 #include <stdio.h>
 
+#include "checks.h"
 #include "column.h"
-#include "route.h"
+#include "route/route.h"
 
 typedef struct {
   roost_table *table;
@@ -50,12 +51,6 @@ static roost_status count_new_before(const numbering *job, int64_t end, int64_t 
   roost_status status = job->backend->ops->wait(job->backend);
   *count = before;
   return status;
-}
-
-roost_status replace_ids(roost_table *t, batch moved) {
-  replacement_arguments ids = {value_index_of(t), moved.keys, moved.values};
-  backend_run(t->context->backend, replace_value_step, &ids, moved.n);
-  return ROOST_OK;
 }
 
 /* Gives each rank's new keys a run of ids, in rank order. This rank offered ids from `offered`. */

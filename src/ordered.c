@@ -1,7 +1,8 @@
 /* Ordered writes on a back end that applies a batch in any order. Each group of equal keys becomes
  * one input that has the effect of them all, and the order of distinct keys does not matter. */
+#include "ordered.h"
+
 #include "groups.h"
-#include "table.h"
 
 typedef struct {
   shard *shard;

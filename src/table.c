@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "view.h"
+
 /* Doubling then keeps a table under 2.5 times its payload. */
 static const double default_max_load = 0.85;
 static const double highest_max_load = 0.95;
@@ -97,6 +99,18 @@ static roost_status draft_table(roost_context *context, const roost_table_option
   t->holding = holding_for(&options);
   *table = t;
   return ROOST_OK;
+}
+
+/* Overwrites the ids of distinct, stored keys. Unlike ASSIGN it needs no memory. */
+static roost_status replace_ids(roost_table *t, batch moved) {
+  replacement_arguments ids = {value_index_of(t), moved.keys, moved.values};
+  backend_run(t->context->backend, replace_value_step, &ids, moved.n);
+  return ROOST_OK;
+}
+
+roost_status apply_here(roost_table *t, const operation *op, batch inputs) {
+  if (inputs.n == 0) return ROOST_OK;
+  return op->action == REPLACE_ID ? replace_ids(t, inputs) : t->holding->apply(t, op, inputs);
 }
 
 /* Completes this rank's part of a call, and agrees on how it went. */

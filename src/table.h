@@ -39,9 +39,6 @@ static inline roost_status table_write_begin(roost_table *t, const char *name, u
   return table_call_begin(t, name, arguments, status, shared);
 }
 
-/* Frees the open view, if there is one, with whatever it has queued. */
-void discard_view(roost_table *t);
-
 static inline value_index value_index_of(const roost_table *t) {
   return (value_index){t->shard.layout, t->options.key_size, t->store.rows};
 }
@@ -50,22 +47,11 @@ static inline roost_status null_table(void) {
   return fail(ROOST_ERR_ARGUMENT, "the table is null");
 }
 
-/* Refuses a length out of range, and a null array that should have rows. */
-roost_status check_array(const char *name, const void *array, int64_t n);
-roost_status check_alignment(const char *name, const void *array);
 /* Checks one table's options on this rank, and fills in the defaults. */
 roost_status read_table_options(const roost_table_options *given, roost_table_options *options);
 
-/* REPLACE_ID: overwrites the ids of distinct, stored keys. Unlike ASSIGN it needs no memory. */
-roost_status replace_ids(roost_table *t, batch moved);
-/* shard_update, with the results of a loop over the inputs. */
-roost_status ordered_update(shard *s, const operation *op, batch inputs);
-
 /* Applies a batch of keys that this rank owns, in arrays within the back end's reach. */
-static inline roost_status apply_here(roost_table *t, const operation *op, batch inputs) {
-  if (inputs.n == 0) return ROOST_OK;
-  return op->action == REPLACE_ID ? replace_ids(t, inputs) : t->holding->apply(t, op, inputs);
-}
+roost_status apply_here(roost_table *t, const operation *op, batch inputs);
 
 /* The bytes in a row of a batch's values, and of its answers. */
 static inline int offer_size(const roost_table *t, const operation *op) {

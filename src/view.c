@@ -1,4 +1,6 @@
 /* Opening and closing views. What happens between is in core/view.h. */
+#include "view.h"
+
 #include <stdlib.h>
 
 #include "table.h"

@@ -1,4 +1,4 @@
-#include "route.h"
+#include "route/route.h"
 /* After the library's own headers, whose parameters may be called processor. */
 #include "timeline.h"
 

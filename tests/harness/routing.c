@@ -1,6 +1,6 @@
 #include "routing.h"
 
-#include "route.h"
+#include "route/route.h"
 
 typedef struct {
   partition piece;
