@@ -6,12 +6,17 @@
 #include "piece.h"
 #include "table.h"
 
+/* Reading and summing a piece takes longer than a GPU's insert, so several are read at once. */
+enum { PIECES = 4 };
+
 typedef struct {
   roost_context *context;
   roost_table_options limits;
   open_file file;
   file_header header;
-  file_piece piece;
+  file_piece pieces[PIECES];
+  int64_t room;    /* of a piece, on every rank */
+  int64_t stretch; /* entries that a rank reads at most */
   roost_table *table;
 } loading;
 
@@ -67,17 +72,19 @@ static roost_status read_limits(const roost_table_options *given, roost_table_op
   return read_table_options(&of_a_set, limits);
 }
 
-/* Collective. Leaves every rank with the same header, and a piece of the same room. */
+/* Collective. Leaves every rank with the same header, and the same room. */
 static roost_status open_everywhere(loading *load, const char *path) {
   roost_context *context = load->context;
   load->file = open_to_read(path);
   roost_status status = read_header(load->file, &load->header);
-  if (status == ROOST_OK) status = allocate_piece(context, &load->header.info, &load->piece);
+  if (status == ROOST_OK) {
+    status = allocate_pieces(context, load->file, &load->header.info, load->pieces, PIECES);
+  }
   int64_t fingerprint = (int64_t)load->header.fingerprint;
-  totals shared = {.sum = context->rank == 0 ? fingerprint : 0, .most = -load->piece.room};
+  totals shared = {.sum = context->rank == 0 ? fingerprint : 0, .most = -load->pieces[0].room};
   status = agree(context, status, &shared);
   if (status != ROOST_OK) return status;
-  load->piece.room = -shared.most;
+  load->room = -shared.most;
   if (shared.sum != fingerprint) status = refuse(load->file, "is not the same file as on rank 0");
   return agree(context, status, NULL);
 }
@@ -111,34 +118,40 @@ static roost_status create_table(loading *load) {
   return ROOST_OK;
 }
 
-/* Collective. A file lists one owner's entries after another's, so a rank that reads one stretch
-   gets mostly its own keys, and all owners work at once. The values of an ordered multi table must
-   arrive in the file's order; there the ranks take consecutive pieces in turn. */
-static roost_status insert_entries(loading *load) {
-  roost_context *context = load->context;
+/* A file lists one owner's entries after another's, so a rank that reads one stretch gets mostly
+   its own keys, and all owners work at once. The values of an ordered multi table must arrive in
+   the file's order; there the ranks take consecutive pieces in turn. */
+static void start_turn(loading *load, int64_t turn) {
   const roost_file_info *info = &load->header.info;
-  file_piece *piece = &load->piece;
-  int64_t stretch = info->multi && info->ordered
-                        ? piece->room
-                        : (info->entries + context->ranks - 1) / context->ranks;
-  roost_status status = ROOST_OK;
-  for (int64_t dealt = 0; dealt < info->entries; dealt += stretch * context->ranks) {
-    for (int64_t done = 0; done < stretch; done += piece->room) {
-      int64_t first = least(dealt + context->rank * stretch + done, info->entries);
-      int64_t n = least(least(piece->room, stretch - done), info->entries - first);
-      status = agree(context, move_piece(load->file, info, piece, first, n), NULL);
-      if (status != ROOST_OK) return status;
-      status = roost_insert(load->table, n, piece->columns[KEY_COLUMN],
-                            piece->columns[VALUE_COLUMN], NULL);
-      if (status != ROOST_OK) return status;
-    }
+  int rank = load->context->rank;
+  int64_t first = (turn * load->context->ranks + rank) * load->room;
+  int64_t end = info->entries;
+  if (!info->multi || !info->ordered) {
+    first = rank * load->stretch + turn * load->room;
+    end = least(end, (rank + 1) * load->stretch);
+  }
+  start_piece(&load->pieces[turn % PIECES], first, most(0, least(load->room, end - first)));
+}
+
+/* Collective. The first pieces are read while the table is made. */
+static roost_status fill_table(loading *load) {
+  load->stretch = divide_up(load->header.info.entries, load->context->ranks);
+  for (int turn = 0; turn < PIECES; turn++) start_turn(load, turn);
+  roost_status status = create_table(load);
+  for (int64_t turn = 0; turn * load->room < load->stretch && status == ROOST_OK; turn++) {
+    file_piece *piece = &load->pieces[turn % PIECES];
+    status = agree(load->context, finish_piece(piece), NULL);
+    if (status != ROOST_OK) break;
+    status = roost_insert(load->table, piece->n, piece->columns[KEY_COLUMN],
+                          piece->columns[VALUE_COLUMN], NULL);
+    if (status == ROOST_OK) start_turn(load, turn + PIECES);
   }
   return status;
 }
 
 /* Collective. */
-static roost_status check_entries(loading *load) {
-  totals checksums = {.sum = (int64_t)load->piece.checksum};
+static roost_status check_entries(loading *load, uint64_t checksum) {
+  totals checksums = {.sum = (int64_t)checksum};
   int64_t entries = 0;
   roost_status status = agree(load->context, ROOST_OK, &checksums);
   if (status == ROOST_OK) status = roost_size(load->table, &entries);
@@ -166,10 +179,9 @@ roost_status roost_load(roost_context *context, const char *path, const roost_ta
   if (status != ROOST_OK || !table) return call_end(context, status);
 
   status = open_everywhere(&load, path);
-  if (status == ROOST_OK) status = create_table(&load);
-  if (status == ROOST_OK) status = insert_entries(&load);
-  if (status == ROOST_OK) status = check_entries(&load);
-  release_piece(&load.piece);
+  if (status == ROOST_OK) status = fill_table(&load);
+  uint64_t checksum = release_pieces(load.pieces, PIECES);
+  if (status == ROOST_OK) status = check_entries(&load, checksum);
   close_after_reading(load.file);
   /* Destroying is local once the context is known to be broken. */
   if (status == ROOST_ERR_FATAL) break_context(context);

@@ -97,18 +97,20 @@ static roost_status start_file(saving *save) {
   return agree(context, status, NULL);
 }
 
+/* One piece is exported while the other is written. Writes to one file would only take turns. */
 static roost_status write_entries(saving *save, open_file file) {
-  const roost_file_info *info = &save->header.info;
-  file_piece piece;
-  roost_status status = allocate_piece(save->table->context, info, &piece);
+  file_piece pieces[2];
+  roost_status status = allocate_pieces(save->table->context, file, &save->header.info, pieces, 2);
   int64_t cursor = 0;
-  for (int64_t first = save->first, n = 1; n > 0 && status == ROOST_OK; first += n) {
-    status = roost_export(save->table, &cursor, piece.room, piece.columns[KEY_COLUMN],
-                          piece.columns[VALUE_COLUMN], &n);
-    if (status == ROOST_OK) status = move_piece(file, info, &piece, first, n);
+  for (int64_t turn = 0, first = save->first, n = 1; n > 0 && status == ROOST_OK; turn++) {
+    file_piece *piece = &pieces[turn % 2];
+    status = roost_export(save->table, &cursor, piece->room, piece->columns[KEY_COLUMN],
+                          piece->columns[VALUE_COLUMN], &n);
+    if (status == ROOST_OK) status = finish_piece(&pieces[(turn + 1) % 2]);
+    if (status == ROOST_OK) start_piece(piece, first, n);
+    first += n;
   }
-  save->header.data_checksum = piece.checksum;
-  release_piece(&piece);
+  save->header.data_checksum = release_pieces(pieces, 2);
   return status;
 }
 
