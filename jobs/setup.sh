@@ -58,6 +58,7 @@ need_python_tools() {
   PYTHON_TOOLS=$ROOST_ROOT/build-python/bin
   need python3:python3-venv
   python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  need "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h:python3-dev"
   python3 -m venv "${PYTHON_TOOLS%/bin}"
   "$PYTHON_TOOLS/pip" install --quiet --requirement "$ROOST_ROOT/.ci/requirements.txt"
 }

@@ -1,17 +1,35 @@
 # The Python package. pip builds it through pyproject.toml; other builds only test it.
 
+# An interpreter can load neither an archive nor a sanitized library.
+if(NOT (SKBUILD OR ROOST_TESTS) OR NOT BUILD_SHARED_LIBS OR CMAKE_C_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter Development.Module)
+if(NOT Python3_FOUND AND SKBUILD)
+  message(FATAL_ERROR "Roost needs Python's headers; Debian has them in python3-dev")
+elseif(NOT Python3_FOUND)
+  message(STATUS "Roost: no Python tests; they need Python 3.10 or later, with its headers")
+  return()
+endif()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/roost)
+add_library(roost_python MODULE
+  extension/arrays.c extension/batch.c extension/module.c extension/objects.c)
+target_compile_definitions(roost_python PRIVATE Py_LIMITED_API=0x030A0000)
+target_link_libraries(roost_python PRIVATE roost Python3::Module)
+set_target_properties(roost_python PROPERTIES
+  PREFIX "" OUTPUT_NAME _batch SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+
 if(SKBUILD)
   # A wheel holds no links, so the library gets one plain name.
   set_property(TARGET roost PROPERTY VERSION)
   set_property(TARGET roost PROPERTY SOVERSION)
-  install(TARGETS roost LIBRARY DESTINATION roost COMPONENT python)
-endif()
-# An interpreter can load neither an archive nor a sanitized library.
-if(NOT ROOST_TESTS OR NOT BUILD_SHARED_LIBS OR CMAKE_C_FLAGS MATCHES "-fsanitize")
+  install(TARGETS roost roost_python LIBRARY DESTINATION roost COMPONENT python)
   return()
 endif()
 
-find_package(Python3 3.10 COMPONENTS Interpreter)
 execute_process(COMMAND ${Python3_EXECUTABLE} -c "import mpi4py, numpy, pytest"
                 RESULT_VARIABLE modules_missing ERROR_QUIET)
 if(modules_missing)
@@ -19,9 +37,8 @@ if(modules_missing)
   return()
 endif()
 
-# The package as pip lays it out, in links.
+# The rest of the package as pip lays it out, in links.
 file(GLOB sources CONFIGURE_DEPENDS roost/*.py)
-set(package ${CMAKE_CURRENT_BINARY_DIR}/roost)
 file(MAKE_DIRECTORY ${package})
 foreach(file ${sources} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libroost.so)
   cmake_path(GET file FILENAME name)

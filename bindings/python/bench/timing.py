@@ -3,6 +3,7 @@
     [mpirun -n RANKS] python timing.py [--library numpy cupy torch] [--keys N] [--batches N]
 
 The C loop is compiled here, with $CC or cc. Each figure is a median over rounds that alternate.
+A library's last line is the time to make and drop a find's two answers, without the find.
 """
 
 import argparse
@@ -21,8 +22,7 @@ import numpy as np
 from mpi4py import MPI
 
 import roost
-from roost import _c
-from roost._libraries import adopt
+from roost import _batch, _c, _rows
 
 CALLS_A_ROUND = 20
 
@@ -42,13 +42,24 @@ def compile_loop() -> Any:
         command = [os.environ.get("CC", "cc"), "-O2", "-shared", "-fPIC", "-xc", "-", "-o", path]
         subprocess.run(command, input=C_LOOP, text=True, check=True)
         repeat = ctypes.CDLL(path).repeat
-    repeat.argtypes = (ctypes.c_void_p, ctypes.c_int, *_c.find.argtypes)
+    pointer = ctypes.c_void_p
+    repeat.argtypes = (pointer, ctypes.c_int, pointer, ctypes.c_int64, pointer, pointer, pointer)
     return repeat
 
 
-def move(library: str, array: Any) -> Any:
+def move(library: str, array: Any, gpu: int | None) -> Any:
     module = importlib.import_module(library)
-    return module.from_numpy(array).cuda() if library == "torch" else module.asarray(array)
+    if library == "torch":
+        return module.from_numpy(array).to("cpu" if gpu is None else gpu)
+    return module.asarray(array)
+
+
+def address(library: str, array: Any) -> Any:
+    if array is None:
+        return None
+    if library == "torch":
+        return array.data_ptr()
+    return array.data.ptr if library == "cupy" else array.ctypes.data
 
 
 def microseconds_a_call(one_round: Callable[[], Any]) -> float:
@@ -57,42 +68,54 @@ def microseconds_a_call(one_round: Callable[[], Any]) -> float:
     return (time.perf_counter() - start) * 1e6 / CALLS_A_ROUND
 
 
+def round_of(call: Callable[[], Any]) -> Callable[[], None]:
+    def one_round() -> None:
+        for _ in range(CALLS_A_ROUND):
+            call()
+
+    return one_round
+
+
 def time_library(
     context: roost.Context, library: str, options: argparse.Namespace, repeat: Any
 ) -> None:
     n, repeats = options.keys, options.repeats
     rank = MPI.COMM_WORLD.Get_rank()
     host_keys = np.random.default_rng(rank).integers(0, 1 << 62, n)
-    keys, values, out = (move(library, host_keys.copy()) for _ in range(3))
-    found = move(library, np.zeros(n, bool))
-
-    def address(array: Any) -> int:
-        return adopt("array", array, True)[0].describe(array)[3] if array is not None else 0
+    keys, values, out = (move(library, host_keys.copy(), context.gpu) for _ in range(3))
+    found = move(library, np.zeros(n, bool), context.gpu)
 
     def compare(name: str, call: Callable[[], Any], function: Any, *arrays: Any) -> None:
-        arguments = (function, CALLS_A_ROUND, table._handle, n, *map(address, arrays))
+        addresses = [address(library, array) for array in arrays]
 
         def from_c() -> None:
-            if repeat(*arguments):
+            if repeat(function, CALLS_A_ROUND, table._handle, n, *addresses):
                 raise SystemExit(f"{name} failed in C")
 
-        def from_python() -> None:
-            for _ in range(CALLS_A_ROUND):
-                call()
-
-        rounds = [[*map(microseconds_a_call, (from_python, from_c))] for _ in range(repeats)]
+        rounds = [[*map(microseconds_a_call, (round_of(call), from_c))] for _ in range(repeats)]
         python, c = map(statistics.median, zip(*rounds, strict=True))
         if rank == 0:
-            print(f"{library:6} {name:12} {n:9} {c:9.1f} {python:10.1f} {python / c:6.2f}")
+            figures = f"{c:9.2f} {python:10.2f} {python - c:9.2f} {python / c:6.2f}"
+            print(f"{library:6} {name:12} {n:9} {figures}")
 
+    def time_answers() -> None:
+        kind, gpu = _batch.follow(context, "keys", keys)
+        empty, value, flag = _batch.empty, _rows.INT64, _rows.FLAG
+        one_round = round_of(lambda: (empty(kind, gpu, n, value), empty(kind, gpu, n, flag)))
+        taken = statistics.median(microseconds_a_call(one_round) for _ in range(repeats))
+        if rank == 0:
+            print(f"{library:6} {'two arrays':12} {n:9} {taken:30.2f}")
+
+    find, assign = _c._library.roost_find, _c._library.roost_assign
     with roost.Table(context, np.int64, np.int64) as table:
         for batch in range(options.batches):
             table.insert(keys + batch, values)
-        compare("find", lambda: table.find(keys), _c.find, keys, out, found)
+        compare("find", lambda: table.find(keys), find, keys, out, found)
         compare(
-            "find, out=", lambda: table.find(keys, out=out, found=found), _c.find, keys, out, found
+            "find, out=", lambda: table.find(keys, out=out, found=found), find, keys, out, found
         )
-        compare("assign", lambda: table.assign(keys, values), _c.assign, keys, values, None)
+        compare("assign", lambda: table.assign(keys, values), assign, keys, values, None)
+    time_answers()
 
 
 def main() -> None:
@@ -105,7 +128,8 @@ def main() -> None:
     repeat = compile_loop()
     with roost.Context(MPI.COMM_WORLD) as context:
         if MPI.COMM_WORLD.Get_rank() == 0:
-            print(f"{context.device}\narrays call              keys      C/us  Python/us  ratio")
+            print(context.device)
+            print("arrays call              keys      C/us  Python/us  extra/us  ratio")
         for library in arguments.library:
             time_library(context, library, arguments, repeat)
 

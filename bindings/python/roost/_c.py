@@ -1,4 +1,4 @@
-"""roost.h in ctypes."""
+"""roost.h in ctypes, less the calls on batches, which the extension _batch makes."""
 
 from ctypes import (
     CDLL,
@@ -97,7 +97,6 @@ def _declare(name: str, *arguments: Any, result: Any = c_int) -> Any:
 
 
 _pointer = c_void_p
-_batch = (_pointer, c_int64, _pointer)  # the table, n and the keys
 
 _version = _declare("version", result=c_char_p)
 last_error = _declare("last_error", result=c_char_p)
@@ -119,18 +118,6 @@ table_set_label = _declare("table_set_label", _pointer, c_char_p)
 table_label = _declare("table_label", _pointer, result=c_char_p)
 table_stats = _declare("table_stats", _pointer, _pointer)
 table_destroy = _declare("table_destroy", _pointer)
-
-insert = _declare("insert", *_batch, _pointer, _pointer)
-assign = _declare("assign", *_batch, _pointer, _pointer)
-accumulate = _declare("accumulate", _pointer, c_int, c_int64, _pointer, _pointer, _pointer)
-find_or_insert = _declare("find_or_insert", *_batch, _pointer, _pointer)
-find = _declare("find", *_batch, _pointer, _pointer)
-erase = _declare("erase", *_batch, _pointer)
-count = _declare("count", *_batch, _pointer)
-find_all = _declare("find_all", *_batch, _pointer, c_int64, _pointer)
-number = _declare("number", *_batch, _pointer, _pointer)
-owner = _declare("owner", *_batch, _pointer)
-index_of = _declare("index_of", _pointer, c_int, c_int64, _pointer, c_int64, _pointer, _pointer)
 
 reserve = _declare("reserve", _pointer, c_int64)
 shrink = _declare("shrink", _pointer)

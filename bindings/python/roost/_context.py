@@ -103,7 +103,6 @@ class Context:
         )
         self._tables: list[Table] = []
         self._chosen_stream: int | None = None
-        self._stream = 0  # the one that the library has
         self.backend = _c.BACKENDS[_c.context_backend(self._handle)]
         self.transport = _c.TRANSPORTS[_c.context_transport(self._handle)]
         self.device = _c.text(_c.context_device(self._handle))

@@ -1,10 +1,8 @@
 """Positions among references."""
 
-from . import _c
-from ._call import ANSWER, KEYS, Call, locate
+from ._batch import ANSWER, INDEX_OF, KEYS, run
+from ._call import Call, adopt_for
 from ._context import Context
-from ._errors import check
-from ._libraries import adopt
 from ._rows import INT64, key_row
 from ._table import Array
 
@@ -15,14 +13,11 @@ def index_of(context: Context, references: Array, queries: Array, *, out: Array 
     The queries have the references' dtype and width. Returns int64, of the queries' kind.
     """
     with Call(context):
-        library, references = adopt("references", references, context.gpu is not None)
-        dtype, shape, *_ = library.describe(references)
-        key = key_row("the dtype of references", (dtype, tuple(shape[1:])))
-        arguments = (
-            ("references", references, key, KEYS),
-            ("queries", queries, key, KEYS),
-            ("out", out, INT64, ANSWER),
-        )
-        batch, (out,), _held = locate(context, arguments)
-    check(_c.index_of(context._handle, key.size, *batch))
-    return out
+        _, references = adopt_for(context, "references", references, written=False)
+        key = key_row("the dtype of references", (references.dtype, tuple(references.shape[1:])))
+    arguments = (
+        ("references", references, key, KEYS),
+        ("queries", queries, key, KEYS),
+        ("out", out, INT64, ANSWER),
+    )
+    return run(context, context._handle, INDEX_OF, key.size, *arguments)[0]

@@ -1,21 +1,17 @@
-"""The array libraries: where an array lies, how to make one, and the current stream.
+"""The array libraries: which one an array belongs to, and what extension/arrays.c needs of each.
 
 CuPy and PyTorch are never imported for their own arrays; whoever passes one has done that.
 """
 
 import importlib
 import sys
-from typing import Any, Protocol
+from types import MethodType
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
+from . import _batch
 from ._errors import ArgumentError
-from ._rows import Row
-
-HOST = -1  # in place of a GPU's number
-
-# The dtype, the shape, whether it is C-contiguous, the address and the GPU.
-Description = tuple[Any, tuple[int, ...], bool, int, int]
 
 
 class Library(Protocol):
@@ -23,109 +19,75 @@ class Library(Protocol):
     cast: str
     make_contiguous: str
 
-    def describe(self, array: Any) -> Description: ...
-    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
-        """A new array of n rows where like is, and its address."""
-
 
 class GpuLibrary(Library, Protocol):
-    def stream(self, gpu: int) -> int: ...
-    def synchronize(self, gpu: int) -> None: ...
+    device: Any
+    """Takes a GPU's number, and gives a with block in which that is the current one."""
 
 
 class NumPy:
+    number = _batch.NUMPY
     cast = "{name}.astype('{dtype}')"
     make_contiguous = "numpy.ascontiguousarray({name})"
-
-    def describe(self, array: Any) -> Description:
-        return array.dtype, array.shape, array.flags.c_contiguous, array.ctypes.data, HOST
-
-    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
-        array = np.empty((n, *row.shape), row.dtype)
-        return array, array.ctypes.data
+    new_on_host = staticmethod(np.empty)
 
 
 class CuPy:
+    number = _batch.CUPY
     cast = NumPy.cast
     make_contiguous = "cupy.ascontiguousarray({name})"
 
     def __init__(self, cupy: Any) -> None:
-        self._ndarray = cupy.ndarray
-        self._current_device = cupy.cuda.runtime.getDevice
-        self._current_stream = cupy.cuda.get_current_stream
-
-    def describe(self, array: Any) -> Description:
-        data = array.data
-        # array.flags would build an object out of this attribute each time.
-        return array.dtype, array.shape, array._c_contiguous, data.ptr, data.device_id
-
-    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
-        shape = (n, *row.shape) if row.shape else (n,)
-        if like.data.device_id == self._current_device():
-            array = self._ndarray(shape, row.dtype)
-        else:
-            with like.device:
-                array = self._ndarray(shape, row.dtype)
-        return array, array.data.ptr
-
-    def stream(self, gpu: int) -> int:
-        handle: int = self._current_stream(gpu).ptr
-        return handle
+        self.device = cupy.cuda.Device
+        self.current_gpu = cupy.cuda.runtime.getDevice
+        self.current_stream = cupy.cuda.get_current_stream
+        # An array without shape or memory, which its _init then gives it.
+        self.new_on_gpu = MethodType(cupy.ndarray.__base__.__new__, cupy.ndarray)
 
     def synchronize(self, gpu: int) -> None:
-        self._current_stream(gpu).synchronize()
+        self.current_stream(gpu).synchronize()
+
+
+class _Dtypes(dict[Any, Any]):
+    def __init__(self, pairs: Any, complaint: str) -> None:
+        super().__init__(pairs)
+        self._complaint = complaint
+
+    def __missing__(self, dtype: Any) -> NoReturn:
+        raise ArgumentError(self._complaint.format(dtype))
 
 
 class PyTorch:
+    number = _batch.PYTORCH
     cast = "{name}.to(torch.{dtype})"
     make_contiguous = "{name}.contiguous()"
 
     def __init__(self, torch: Any) -> None:
-        self._torch = torch
-        shared = [
-            name for name in np.sctypeDict if isinstance(getattr(torch, name, 0), torch.dtype)
-        ]
+        self._cuda = torch.cuda
+        self.device = torch.cuda.device
+        # What PyTorch's own compiled kernels call. The public ways pass through its dispatcher
+        # or build a Stream object, and take twice as long or more.
+        self.new_on_host = torch._C._dynamo.guards._empty_strided_cpu
+        if torch.backends.cuda.is_built():
+            self.new_on_gpu = torch._C._dynamo.guards._empty_strided_cuda
+            self.current_gpu = torch._C._cuda_getDevice
+            self.current_stream = torch._C._cuda_getCurrentRawStream
         # Sized names only: "int" and "float" mean different things in the two libraries.
-        self._from_numpy = {
-            np.dtype(name): getattr(torch, name) for name in shared if np.dtype(name).name == name
-        }
-        self._to_numpy = {theirs: ours for ours, theirs in self._from_numpy.items()}
-
-    def describe(self, array: Any) -> Description:
-        if array.is_cuda:
-            gpu = array.get_device()
-        elif array.is_cpu:
-            gpu = HOST
-        else:
-            raise ArgumentError(f"a tensor is on {array.device}; move it to the CPU or to CUDA")
-        dtype = self._to_numpy.get(array.dtype)
-        if dtype is None:
-            raise ArgumentError(f"a tensor has dtype {array.dtype}; view it as an integer dtype")
-        return dtype, array.shape, array.is_contiguous(), array.data_ptr(), gpu
-
-    def empty(self, like: Any, n: int, row: Row) -> tuple[Any, int]:
-        theirs = self._from_numpy.get(row.dtype)
-        if theirs is None:
-            raise ArgumentError(f"PyTorch has no dtype {row.dtype}; pass NumPy arrays")
-        if row.shape:
-            array = like.new_empty(n, *row.shape, dtype=theirs)
-        else:  # a tuple, even an unpacked one, takes longer
-            array = like.new_empty(n, dtype=theirs)
-        return array, array.data_ptr()
-
-    def stream(self, gpu: int) -> int:
-        # What PyTorch's own compiled kernels call. The public way builds a Stream object each time.
-        handle: int = self._torch._C._cuda_getCurrentRawStream(gpu)
-        return handle
+        pairs = [
+            (np.dtype(name), getattr(torch, name))
+            for name in np.sctypeDict
+            if isinstance(getattr(torch, name, 0), torch.dtype) and np.dtype(name).name == name
+        ]
+        self.from_numpy = _Dtypes(pairs, "PyTorch has no dtype {}; pass NumPy arrays")
+        self.to_numpy = _Dtypes(
+            map(reversed, pairs), "a tensor has dtype {}; view it as an integer dtype"
+        )
 
     def synchronize(self, gpu: int) -> None:
-        self._torch.cuda.current_stream(gpu).synchronize()
+        self._cuda.current_stream(gpu).synchronize()
 
 
 NUMPY = NumPy()
-
-by_type: dict[type, Library] = {np.ndarray: NUMPY}
-"""The libraries of the array types seen so far."""
 
 _GPU_LIBRARIES = (("cupy", "ndarray", CuPy), ("torch", "Tensor", PyTorch))
 _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_PINNED, _DLPACK_MANAGED = 1, 2, 3, 13
@@ -178,8 +140,8 @@ def adopt(name: str, array: Any, has_gpu: bool, written: bool = False) -> tuple[
     """Finds an array's library. One of any other library is replaced by a view of its memory."""
     if isinstance(array, np.ma.MaskedArray):
         raise ArgumentError(f"{name} has a mask, which would be ignored; pass {name}.filled(...)")
-    library = by_type.get(type(array)) or _library_of(array)
+    library = _batch.library_by_type.get(type(array)) or _library_of(array)
     if library is None:
         return adopt(name, _view_of_foreign(name, array, has_gpu, written), has_gpu)
-    by_type[type(array)] = library
+    _batch.library_by_type[type(array)] = library
     return library, array

@@ -1,7 +1,7 @@
 """What one row of an array is: a key, a value or an answer."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,13 +9,16 @@ from . import _c
 from ._errors import ArgumentError
 
 
-class Row:
-    __slots__ = ("dtype", "shape", "size")
+class Row(NamedTuple):
+    """extension/arrays.h knows the fields by their order."""
 
-    def __init__(self, dtype: np.dtype[Any], shape: tuple[int, ...] = ()) -> None:
-        self.dtype = dtype
-        self.shape = shape
-        self.size = dtype.itemsize * math.prod(shape)
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    size: int
+    strides: tuple[int, ...]
+    """Of an array of such rows, in elements."""
+    scalar: Any
+    """The dtype as CuPy reads it fastest."""
 
     @property
     def whole_dtype(self) -> np.dtype[Any]:
@@ -35,7 +38,13 @@ class Row:
         return row
 
 
-INT32, INT64, BYTE, FLAG = (Row(np.dtype(name)) for name in ("int32", "int64", "uint8", "bool"))
+def _row(dtype: np.dtype[Any], shape: tuple[int, ...] = ()) -> Row:
+    strides = tuple(math.prod(shape[axis:]) for axis in range(len(shape) + 1))
+    scalar = dtype.type if dtype.kind in "biufc" else dtype
+    return Row(dtype, shape, dtype.itemsize * strides[0], strides, scalar)
+
+
+INT32, INT64, BYTE, FLAG = (_row(np.dtype(name)) for name in ("int32", "int64", "uint8", "bool"))
 
 
 def _without_torch(given: Any) -> Any:
@@ -61,7 +70,7 @@ def value_row(name: str, given: Any) -> Row:
         raise ArgumentError(f"{name} is {whole}; use this machine's byte order")
     if whole.itemsize == 0:
         raise ArgumentError(f"{name} is {whole}, which has no bytes")
-    return Row(whole.base, whole.shape)
+    return _row(whole.base, whole.shape)
 
 
 def key_row(name: str, given: Any) -> Row:

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from . import _c
-from ._call import ANSWER, KEYS, READ, WRITTEN, Argument, Call, LocalCall, answer_like, locate
+from . import _batch, _c
+from ._batch import ANSWER, KEYS, OFFSETS, READ, ROOM, WRITTEN, run
+from ._call import Argument, Call, LocalCall, reject_closed_table
 from ._context import Context
-from ._errors import ArgumentError, check, error_for
-from ._libraries import Library, adopt
+from ._errors import ArgumentError, check
 from ._rows import BYTE, FLAG, INT32, INT64, Row, entry_rows
 from ._scalars import FilePath, choice, integer, real, string
 
@@ -108,40 +108,29 @@ class Table:
 
     def _call(self, kind: type[LocalCall] = Call) -> LocalCall:
         if not self._handle:
-            raise ArgumentError("the table is closed")
+            reject_closed_table()
         return kind(self.context)
 
     # ---- Batches ----
 
-    def _batch(
-        self, function: Any, arguments: tuple[Argument, ...], kind: type[LocalCall] = Call
-    ) -> list[Array]:
-        """Calls function with the table, n and the arrays. Returns the answers."""
-        if not self._handle:
-            raise ArgumentError("the table is closed")
-        try:
-            batch, answers, _held = locate(self.context, arguments)
-        except Exception as problem:
-            kind(self.context).fail(problem)
-        if status := function(self._handle, *batch):
-            raise error_for(status, answers[-1] if arguments[-1][0] == "outcome" else None)
-        return answers
-
-    def _store(self, store: Any, keys: Array, values: Argument, outcome: Any) -> Array:
-        return self._batch(store, (("keys", keys, self._key, KEYS), values, _outcome(outcome)))[0]
+    def _run(self, call: int, keys: Array, *others: Argument, scalar: int = 0) -> Any:
+        key_argument = ("keys", keys, self._key, KEYS)
+        return run(self.context, self._handle, call, scalar, key_argument, *others)
 
     def insert(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Array:
         """Stores the keys that are absent; a multi table appends. Returns the outcome or None."""
-        return self._store(_c.insert, keys, ("values", values, self._value, READ), outcome)
+        read = ("values", values, self._value, READ)
+        return self._run(_batch.INSERT, keys, read, _outcome(outcome))[0]
 
     def assign(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Array:
         """Stores the keys, and replaces stored values. Returns the outcome or None."""
-        return self._store(_c.assign, keys, ("values", values, self._value, READ), outcome)
+        read = ("values", values, self._value, READ)
+        return self._run(_batch.ASSIGN, keys, read, _outcome(outcome))[0]
 
     def find_or_insert(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Any:
         """Inserts, and overwrites values with those stored. Returns values or (values, outcome)."""
         written = ("values", values, self._value, WRITTEN)
-        outcome = self._store(_c.find_or_insert, keys, written, outcome)
+        (outcome,) = self._run(_batch.FIND_OR_INSERT, keys, written, _outcome(outcome))
         return values if outcome is None else (values, outcome)
 
     def accumulate(
@@ -157,74 +146,54 @@ class Table:
             fold = choice("op", op, _c.OPS)
         except Exception as problem:
             self._call().fail(problem)
-        row = None if values is None and op == "sum" else self._value
-        return self._store(
-            lambda table, *batch: _c.accumulate(table, fold, *batch),
-            keys,
-            ("values", values, row, READ),
-            outcome,
-        )
+        read = ("values", values, None if values is None and op == "sum" else self._value, READ)
+        return self._run(_batch.ACCUMULATE, keys, read, _outcome(outcome), scalar=fold)[0]
 
     def find(self, keys: Array, *, out: Array = None, found: Array = None) -> tuple[Array, Array]:
         """Returns the values (None from a set), and a bool for each key."""
-        arguments = (
+        # The quickest call is the one that would notice the way through _run.
+        answers: tuple[Array, Array] = run(
+            self.context,
+            self._handle,
+            _batch.FIND,
+            0,
             ("keys", keys, self._key, KEYS),
             ("out", out, self._value, ANSWER),
             ("found", found, FLAG, ANSWER),
         )
-        out, found = self._batch(_c.find, arguments)
-        return out, found
+        return answers
 
     def contains(self, keys: Array, *, out: Array = None) -> Array:
         """A find without values: returns a bool for each key."""
-        arguments = (
-            ("keys", keys, self._key, KEYS),
-            ("values", None, None, READ),
-            ("out", out, FLAG, ANSWER),
-        )
-        return self._batch(_c.find, arguments)[0]
+        no_values = ("values", None, None, READ)
+        return self._run(_batch.FIND, keys, no_values, ("out", out, FLAG, ANSWER))[0]
 
     def erase(self, keys: Array, *, outcome: Any = False) -> Array:
         """Returns the outcome or None."""
-        return self._batch(_c.erase, (("keys", keys, self._key, KEYS), _outcome(outcome)))[0]
+        return self._run(_batch.ERASE, keys, _outcome(outcome))[0]
 
     def number(self, keys: Array, *, out: Array = None, outcome: Any = False) -> Any:
         """Gives each new key the next id, in a table of int64. Returns ids or (ids, outcome)."""
-        arguments = (
-            ("keys", keys, self._key, KEYS),
-            ("out", out, INT64, ANSWER),
-            _outcome(outcome),
-        )
-        out, outcome = self._batch(_c.number, arguments)
+        ids = ("out", out, INT64, ANSWER)
+        out, outcome = self._run(_batch.NUMBER, keys, ids, _outcome(outcome))
         return out if outcome is None else (out, outcome)
 
     def count(self, keys: Array, *, out: Array = None) -> Array:
         """Returns the number of each key's values, as int64."""
-        arguments = (("keys", keys, self._key, KEYS), ("out", out, INT64, ANSWER))
-        return self._batch(_c.count, arguments)[0]
+        return self._run(_batch.COUNT, keys, ("out", out, INT64, ANSWER))[0]
 
     def owner(self, keys: Array, *, out: Array = None) -> Array:
         """Local. Returns the rank that owns each key, as int32."""
-        arguments = (("keys", keys, self._key, KEYS), ("out", out, INT32, ANSWER))
-        return self._batch(_c.owner, arguments, LocalCall)[0]
+        return self._run(_batch.OWNER, keys, ("out", out, INT32, ANSWER))[0]
 
     def find_all(self, keys: Array) -> tuple[Array, Array]:
         """Returns offsets and values: key i has values[offsets[i] : offsets[i + 1]]."""
+        (offsets,) = self._run(_batch.FIND_ALL, keys, ("offsets", None, INT64, OFFSETS))
         with self._call():
-            library, keys = adopt("keys", keys, self.context.gpu is not None)
-            (n, keys_at), _, _ = locate(self.context, (("keys", keys, self._key, KEYS),))
-            offsets, offsets_at = library.empty(keys, n + 1, INT64)
-        check(_c.find_all(self._handle, n, keys_at, offsets_at, 0, None))
-        try:  # a with block would leave the keys' stream
             total = int(offsets[-1])
-            values, values_at = self._empty_values(library, keys, total)
-        except Exception as problem:
-            self._call().fail(problem)
-        check(_c.find_all(self._handle, n, keys_at, offsets_at, total, values_at))
+        answers = ("offsets", offsets, INT64, OFFSETS), ("values", None, self._value, ROOM)
+        offsets, values = self._run(_batch.FIND_ALL, keys, *answers, scalar=total)
         return offsets, values
-
-    def _empty_values(self, library: Library, like: Array, n: int) -> tuple[Array, int]:
-        return library.empty(like, n, self._value) if self._value else (None, 0)
 
     # ---- Whole tables ----
 
@@ -257,9 +226,11 @@ class Table:
         n = c_int64()
         with self._call(LocalCall):
             room = min(integer("room", room), max(self.stats().entries, 1))
-            library, like = answer_like(self.context, like)
-            keys, keys_at = library.empty(like, room, self._key)
-            values, values_at = self._empty_values(library, like, room)
+            place = _batch.follow(self.context, "like", np.empty(0) if like is None else like)
+            keys, keys_at = _batch.empty(*place, room, self._key)
+            values, values_at = (
+                _batch.empty(*place, room, self._value) if self._value else (None, 0)
+            )
         check(_c.export(self._handle, cursor, room, keys_at, values_at, byref(n)))
         return keys[: n.value], None if values is None else values[: n.value]
 

@@ -12,7 +12,7 @@ cd "$scratch"
 
 "$1" -m venv environment
 environment/bin/pip install --quiet "$root" --config-settings cmake.define.ROOST_CUDA=OFF
-ls environment/lib/python*/site-packages/roost/py.typed
+ls environment/lib/python*/site-packages/roost/{py.typed,_batch.pyi}
 "$2" 3 environment/bin/python -c '
 import numpy, roost
 from mpi4py import MPI

@@ -1,5 +1,8 @@
 """A bad argument on one rank raises on all, and says how to mend it."""
 
+import gc
+import sys
+
 import numpy as np
 import pytest
 from ranks import COMM, LAST, last_rank_is_blamed, own_keys, several_ranks
@@ -51,6 +54,46 @@ def test_bad_outputs(table):
     for bad, word in ((frozen, "read-only"), (GOOD, "overlaps keys"), (np.zeros(4), "float64")):
         with last_rank_is_blamed("out", word):
             table.find(GOOD, out=bad if LAST else None)
+
+
+def test_a_set_takes_no_values(context):
+    with roost.Table(context, np.int64) as table, last_rank_is_blamed("a set has no values"):
+        table.insert(GOOD, GOOD if LAST else None)
+
+
+def test_a_row_has_the_tables_width(context):
+    with roost.Table(context, (np.int64, 2)) as table, last_rank_is_blamed("(1, 4)", "(n, 2)"):
+        table.insert(GOOD.reshape(-1, 4 if LAST else 2))
+
+
+def test_tensors_that_cannot_be_used(context, table):
+    torch = pytest.importorskip("torch")
+    for bad, word in (
+        (torch.zeros(4, dtype=torch.bfloat16), "dtype torch.bfloat16"),
+        (torch.zeros(4, dtype=torch.int64, device="meta"), "on meta"),
+    ):
+        with last_rank_is_blamed(word):
+            table.find(bad if LAST else GOOD)
+    with roost.Table(context, np.int64, "S8") as texts, last_rank_is_blamed("no dtype |S8"):
+        texts.find(torch.from_numpy(GOOD) if LAST else GOOD)
+
+
+def test_calls_keep_no_references(table, kind):
+    keys, out, short = kind.of(GOOD), kind.of(GOOD), kind.of(GOOD[:3])
+
+    def counts():
+        values, _ = table.find(keys)
+        table.find(keys, out=out)
+        table.find_all(keys)
+        table.export(like=keys)
+        with pytest.raises(roost.ArgumentError):
+            table.find(keys, out=short)
+        gc.collect()
+        return [*map(sys.getrefcount, (keys, out, short, table._key, table._handle, values))]
+
+    first = counts()
+    assert counts() == first
+    assert first[-1] == first[0]
 
 
 @pytest.mark.parametrize(

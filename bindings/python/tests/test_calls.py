@@ -61,6 +61,13 @@ def test_rows_are_wide_keys_and_vector_values(context, kind):
         assert table.get_options().missing_value.tolist() == [7, 8]
 
 
+def test_a_value_may_be_a_matrix(context, kind):
+    keys, values = own_keys(2), np.arange(12.0).reshape(2, 2, 3)
+    with roost.Table(context, np.int64, (np.float64, (2, 3))) as table:
+        table.insert(keys, values)
+        assert kind.list(table.find(kind.of(keys))[0]) == values.tolist()
+
+
 def test_dtypes_of_the_arrays_library_make_a_table(context, kind):
     keys = kind.of([[RANK, 1]], np.int32)
     with roost.Table(context, (keys.dtype, 2), keys.dtype) as table:

@@ -1,0 +1,204 @@
+#include "arrays.h"
+
+/* (first, *rest) */
+static PyObject *shape_of_rows(Py_ssize_t first, PyObject *rest) {
+  Py_ssize_t count = PyTuple_Size(rest);
+  PyObject *length = PyLong_FromSsize_t(first);
+  PyObject *shape = length ? PyTuple_New(1 + count) : NULL;
+  if (!shape) {
+    Py_XDECREF(length);
+    return NULL;
+  }
+  PyTuple_SetItem(shape, 0, length);
+  for (Py_ssize_t i = 0; i < count; i++)
+    PyTuple_SetItem(shape, 1 + i, Py_NewRef(PyTuple_GetItem(rest, i)));
+  return shape;
+}
+
+/* ---- NumPy ---- */
+
+/* The C side of NumPy's array interface, which spares the build NumPy's headers. */
+typedef struct {
+  int two, dimensions;
+  char kind;
+  int item_size, flags;
+  Py_intptr_t *shape, *strides;
+  void *data;
+} array_interface;
+
+enum { FLAG_C_CONTIGUOUS = 0x1, FLAG_WRITEABLE = 0x400 };
+
+static bool numpy_address(PyObject *array, void **address) {
+  PyObject *capsule = PyObject_GetAttr(array, names.array_struct);
+  const array_interface *interface = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
+  if (interface) *address = interface->data;
+  Py_XDECREF(capsule);
+  return interface != NULL;
+}
+
+static bool numpy_locate(array_facts *facts) {
+  /* The interface has the flags too, but NumPy clears them there for an array of records. */
+  int flags = 0;
+  if (!take_int(take_attribute(PyObject_GetAttr(facts->array, names.flags), names.num), &flags))
+    return false;
+  facts->contiguous = flags & FLAG_C_CONTIGUOUS;
+  facts->read_only = !(flags & FLAG_WRITEABLE);
+  facts->gpu = HOST;
+  return numpy_address(facts->array, &facts->address);
+}
+
+static PyObject *numpy_make(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row) {
+  (void)library;
+  PyObject *shape = shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE));
+  if (!shape) return NULL;
+  PyObject *array =
+      PyObject_CallFunctionObjArgs(maker, shape, PyTuple_GetItem(row, ROW_DTYPE), NULL);
+  Py_DECREF(shape);
+  return array;
+}
+
+/* ---- CuPy ---- */
+
+static bool cupy_address(PyObject *array, void **address) {
+  return take_address(take_attribute(PyObject_GetAttr(array, names.data), names.ptr), address);
+}
+
+static bool cupy_locate(array_facts *facts) {
+  PyObject *array = facts->array;
+  /* array.flags would build an object out of _c_contiguous each time. */
+  return take_flag(PyObject_GetAttr(array, names._c_contiguous), &facts->contiguous) &&
+         take_int(take_attribute(PyObject_GetAttr(array, names.data), names.device_id),
+                  &facts->gpu) &&
+         cupy_address(array, &facts->address);
+}
+
+/* The two steps of cupy.ndarray(shape, dtype), whose wrappers take as long again. */
+static PyObject *cupy_make(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row) {
+  (void)library;
+  PyObject *rest = PyTuple_GetItem(row, ROW_SHAPE);
+  PyObject *shape = PyTuple_Size(rest) ? shape_of_rows(n, rest) : PyLong_FromSsize_t(n);
+  PyObject *array = shape ? PyObject_CallNoArgs(maker) : NULL;
+  if (array &&
+      !take_nothing(CALL_METHOD(array, names._init, shape, PyTuple_GetItem(row, ROW_SCALAR))))
+    Py_CLEAR(array);
+  Py_XDECREF(shape);
+  return array;
+}
+
+static bool cupy_stream_handle(PyObject *stream, void **handle) {
+  return take_address(take_attribute(stream, names.ptr), handle);
+}
+
+/* ---- PyTorch ---- */
+
+/* Looks a dtype up in one of the library's two tables, which raise for one that they lack. */
+static PyObject *translate(PyObject *library, PyObject *table_name, PyObject *dtype) {
+  PyObject *table = PyObject_GetAttr(library, table_name);
+  PyObject *translated = table ? PyObject_GetItem(table, dtype) : NULL;
+  Py_XDECREF(table);
+  return translated;
+}
+
+static bool pytorch_address(PyObject *array, void **address) {
+  return take_address(CALL_METHOD(array, names.data_ptr), address);
+}
+
+static bool pytorch_device(PyObject *array, int *gpu) {
+  bool is_cuda = false;
+  if (!take_flag(PyObject_GetAttr(array, names.is_cuda), &is_cuda)) return false;
+  if (is_cuda) return take_int(CALL_METHOD(array, names.get_device), gpu);
+  *gpu = HOST;
+  bool is_cpu = false;
+  return take_flag(PyObject_GetAttr(array, names.is_cpu), &is_cpu) &&
+         (is_cpu || take_nothing(call_python("reject_device", "(O)", array)));
+}
+
+static bool pytorch_locate(array_facts *facts) {
+  if (!pytorch_device(facts->array, &facts->gpu)) return false;
+  PyObject *theirs = facts->dtype;
+  facts->dtype = translate(facts->library, names.to_numpy, theirs);
+  Py_DECREF(theirs);
+  return facts->dtype &&
+         take_flag(CALL_METHOD(facts->array, names.is_contiguous), &facts->contiguous) &&
+         pytorch_address(facts->array, &facts->address);
+}
+
+static PyObject *pytorch_make(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row) {
+  PyObject *dtype = translate(library, names.from_numpy, PyTuple_GetItem(row, ROW_DTYPE));
+  PyObject *shape = dtype ? shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE)) : NULL;
+  PyObject *strides = PyTuple_GetItem(row, ROW_STRIDES);
+  PyObject *array = shape ? PyObject_CallFunctionObjArgs(maker, shape, strides, dtype, NULL) : NULL;
+  Py_XDECREF(shape);
+  Py_XDECREF(dtype);
+  return array;
+}
+
+/* ---- Any of them ---- */
+
+typedef struct {
+  bool (*locate)(array_facts *facts);
+  bool (*address)(PyObject *array, void **address);
+  /* maker is the library's new_on_host or new_on_gpu. */
+  PyObject *(*make)(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row);
+  /* Takes what the library's current_stream gives. */
+  bool (*stream_handle)(PyObject *stream, void **handle);
+} library_ops;
+
+static const library_ops libraries[] = {
+    [NUMPY] = {.locate = numpy_locate, .address = numpy_address, .make = numpy_make},
+    [CUPY] = {.locate = cupy_locate,
+              .address = cupy_address,
+              .make = cupy_make,
+              .stream_handle = cupy_stream_handle},
+    [PYTORCH] = {.locate = pytorch_locate,
+                 .address = pytorch_address,
+                 .make = pytorch_make,
+                 .stream_handle = take_address},
+};
+
+static const library_ops *ops_of(PyObject *library) {
+  int number = 0;
+  return take_int(PyObject_GetAttr(library, names.number), &number) ? &libraries[number] : NULL;
+}
+
+bool describe_array(array_facts *facts) {
+  const library_ops *ops = ops_of(facts->library);
+  facts->shape = ops ? PyObject_GetAttr(facts->array, names.shape) : NULL;
+  if (!facts->shape || PyTuple_Size(facts->shape) < 0) return false;
+  facts->dtype = PyObject_GetAttr(facts->array, names.dtype);
+  return facts->dtype && ops->locate(facts);
+}
+
+void release_array(array_facts *facts) {
+  Py_XDECREF(facts->array);
+  Py_XDECREF(facts->library);
+  Py_XDECREF(facts->dtype);
+  Py_XDECREF(facts->shape);
+}
+
+static PyObject *make_on(const library_ops *ops, PyObject *library, int gpu, Py_ssize_t n,
+                         PyObject *row) {
+  int current = HOST;
+  if (gpu != HOST && !take_int(CALL_METHOD(library, names.current_gpu), &current)) return NULL;
+  if (gpu != current) return call_python("empty_on_other_gpu", "(OinO)", library, gpu, n, row);
+  PyObject *maker = PyObject_GetAttr(library, gpu == HOST ? names.new_on_host : names.new_on_gpu);
+  PyObject *array = maker ? ops->make(maker, library, n, row) : NULL;
+  Py_XDECREF(maker);
+  return array;
+}
+
+PyObject *new_array(PyObject *library, int gpu, Py_ssize_t n, PyObject *row, void **address) {
+  const library_ops *ops = ops_of(library);
+  PyObject *array = ops ? make_on(ops, library, gpu, n, row) : NULL;
+  if (array && !ops->address(array, address)) Py_CLEAR(array);
+  return array;
+}
+
+bool current_stream(PyObject *library, int gpu, void **stream) {
+  const library_ops *ops = ops_of(library);
+  PyObject *number = ops ? PyLong_FromLong(gpu) : NULL;
+  bool ok =
+      number && ops->stream_handle(CALL_METHOD(library, names.current_stream, number), stream);
+  Py_XDECREF(number);
+  return ok;
+}

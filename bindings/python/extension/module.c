@@ -1,0 +1,152 @@
+/* roost._batch: the calls that take arrays, where ctypes would add a third to a GPU's find.
+ *
+ * _batch.pyi describes the functions. Only the package calls them, so their own arguments are
+ * trusted; the user's arrays are not.
+ */
+#include "batch.h"
+
+#include <roost.h>
+
+typedef enum {
+  INSERT,
+  ASSIGN,
+  ACCUMULATE,
+  FIND_OR_INSERT,
+  FIND,
+  ERASE,
+  NUMBER,
+  COUNT,
+  FIND_ALL,
+  OWNER,
+  INDEX_OF
+} call_name;
+
+static roost_status call_library(call_name call, void *handle, const batch *b) {
+  int64_t n = b->arrays[0].rows;
+  const void *keys = b->arrays[0].facts.address;
+  void *second = b->arrays[1].facts.address;
+  void *third = b->arrays[2].facts.address;
+  switch (call) {
+    case INSERT:
+      return roost_insert(handle, n, keys, second, third);
+    case ASSIGN:
+      return roost_assign(handle, n, keys, second, third);
+    case ACCUMULATE:
+      return roost_accumulate(handle, (roost_op)b->scalar, n, keys, second, third);
+    case FIND_OR_INSERT:
+      return roost_find_or_insert(handle, n, keys, second, third);
+    case FIND:
+      return roost_find(handle, n, keys, second, third);
+    case ERASE:
+      return roost_erase(handle, n, keys, second);
+    case NUMBER:
+      return roost_number(handle, n, keys, second, third);
+    case COUNT:
+      return roost_count(handle, n, keys, second);
+    case FIND_ALL:
+      return roost_find_all(handle, n, keys, second, b->scalar, third);
+    case OWNER:
+      return roost_owner(handle, n, keys, second);
+    case INDEX_OF:
+      return roost_index_of(handle, (int)b->scalar, n, keys, b->arrays[1].rows, second, third);
+  }
+  return ROOST_ERR_ARGUMENT;
+}
+
+/* Hands the exception to Python, which tells the other ranks, and raises the one they all get. */
+static PyObject *fail_call(PyObject *context, call_name call) {
+  if (!PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
+  PyObject *type = NULL;
+  PyObject *problem = NULL;
+  PyObject *traceback = NULL;
+  PyErr_Fetch(&type, &problem, &traceback);
+  PyErr_NormalizeException(&type, &problem, &traceback);
+  if (traceback) PyException_SetTraceback(problem, traceback);
+  PyObject *result = call_python("fail_call", "(OOi)", context, problem, call == OWNER);
+  Py_XDECREF(type);
+  Py_XDECREF(problem);
+  Py_XDECREF(traceback);
+  return result;
+}
+
+static PyObject *run(PyObject *module, PyObject *const *given, Py_ssize_t count) {
+  (void)module;
+  enum { CONTEXT, HANDLE, CALL, SCALAR, ARGUMENTS };
+  void *handle = NULL;
+  if (!take_handle(Py_NewRef(given[HANDLE]), &handle)) return NULL;
+  if (!handle) return call_python("reject_closed_table", "()");
+  call_name call = (call_name)PyLong_AsLong(given[CALL]);
+  batch b = {.context = given[CONTEXT], .scalar = PyLong_AsSsize_t(given[SCALAR])};
+
+  PyObject *result = NULL;
+  if (batch_prepare(&b, given + ARGUMENTS, (int)count - ARGUMENTS)) {
+    PyThreadState *thread = PyEval_SaveThread();
+    roost_status status = call_library(call, handle, &b);
+    PyEval_RestoreThread(thread);
+    result = status == ROOST_OK ? Py_NewRef(b.answers)
+                                : call_python("raise_status", "(iOO)", (int)status,
+                                              b.arrays[b.count - 1].name, b.answers);
+  } else {
+    result = fail_call(b.context, call);
+  }
+  batch_release(&b);
+  return result;
+}
+
+static PyObject *follow(PyObject *module, PyObject *given) {
+  (void)module;
+  batch b = {0};
+  PyObject *name = NULL;
+  PyObject *like = NULL;
+  if (!PyArg_ParseTuple(given, "OUO", &b.context, &name, &like)) return NULL;
+  PyObject *place = NULL;
+  if (batch_prepare_like(&b, name, like))
+    place = Py_BuildValue("Oi", b.keys->facts.library, b.keys->facts.gpu);
+  batch_release(&b);
+  return place;
+}
+
+static PyObject *empty(PyObject *module, PyObject *given) {
+  (void)module;
+  PyObject *library = NULL;
+  PyObject *row = NULL;
+  int gpu = HOST;
+  Py_ssize_t n = 0;
+  if (!PyArg_ParseTuple(given, "OinO", &library, &gpu, &n, &row)) return NULL;
+  void *address = NULL;
+  PyObject *array = new_array(library, gpu, n, row, &address);
+  return array ? Py_BuildValue("NN", array, PyLong_FromVoidPtr(address)) : NULL;
+}
+
+static PyMethodDef functions[] = {{"run", (PyCFunction)(void (*)(void))run, METH_FASTCALL, NULL},
+                                  {"follow", follow, METH_VARARGS, NULL},
+                                  {"empty", empty, METH_VARARGS, NULL},
+                                  {0}};
+
+static bool add_constants(PyObject *module) {
+#define CONSTANT(name) \
+  { #name, name }
+  static const struct {
+    const char *name;
+    int value;
+  } constants[] = {
+      CONSTANT(NUMPY), CONSTANT(CUPY),           CONSTANT(PYTORCH), CONSTANT(KEYS),
+      CONSTANT(READ),  CONSTANT(WRITTEN),        CONSTANT(ANSWER),  CONSTANT(OFFSETS),
+      CONSTANT(ROOM),  CONSTANT(INSERT),         CONSTANT(ASSIGN),  CONSTANT(ACCUMULATE),
+      CONSTANT(FIND),  CONSTANT(FIND_OR_INSERT), CONSTANT(ERASE),   CONSTANT(NUMBER),
+      CONSTANT(COUNT), CONSTANT(FIND_ALL),       CONSTANT(OWNER),   CONSTANT(INDEX_OF)};
+  for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
+    if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0) return false;
+  return true;
+}
+
+PyMODINIT_FUNC PyInit__batch(void) { /* NOLINT(misc-use-internal-linkage): Python looks it up */
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "roost._batch", .m_size = -1,
+                                   .m_methods = functions};
+  library_by_type = intern_names() ? PyDict_New() : NULL;
+  PyObject *module = library_by_type ? PyModule_Create(&definition) : NULL;
+  if (module && (!add_constants(module) ||
+                 PyModule_AddObjectRef(module, "library_by_type", library_by_type) < 0))
+    Py_CLEAR(module);
+  return module;
+}

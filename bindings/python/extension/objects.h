@@ -1,0 +1,68 @@
+/* Reading Python objects through the stable ABI, so that one build serves every later Python.
+ *
+ * As in Python's own API, null and false mean that an exception is set.
+ */
+#ifndef ROOST_PYTHON_OBJECTS_H
+#define ROOST_PYTHON_OBJECTS_H
+
+#include <Python.h>
+#include <stdbool.h>
+
+/* The attributes that every call reads. Looking one up by a C string would take far longer. */
+/* clang-format off */
+#define FOR_EACH_NAME(X)                                                                      \
+  X(_c_contiguous) X(_chosen_stream) X(_handle) X(_init) X(current_gpu) X(current_stream)     \
+  X(data) X(data_ptr) X(device_id) X(dtype) X(flags) X(from_numpy) X(get_device) X(gpu)       \
+  X(is_contiguous) X(is_cpu) X(is_cuda) X(new_on_gpu) X(new_on_host) X(num) X(number) X(ptr)  \
+  X(shape) X(to_numpy) X(value)
+/* clang-format on */
+
+#define DECLARE_NAME(name) PyObject *name;
+typedef struct {
+  FOR_EACH_NAME(DECLARE_NAME)
+  PyObject *array_struct; /* C reserves the name __array_struct__ */
+} interned_names;
+extern interned_names names;
+
+bool intern_names(void);
+
+/* Calls a function of the module roost._call, with arguments as Py_BuildValue takes them. */
+PyObject *call_python(const char *function, const char *format, ...);
+
+#define CALL_METHOD(object, ...) PyObject_CallMethodObjArgs(object, __VA_ARGS__, NULL)
+
+/* These use up the reference to an object that was just fetched, and pass on a failure to do so. */
+
+static inline bool take_nothing(PyObject *object) {
+  Py_XDECREF(object);
+  return object != NULL;
+}
+
+static inline bool take_flag(PyObject *object, bool *flag) {
+  *flag = object == Py_True;
+  return take_nothing(object);
+}
+
+static inline bool take_int(PyObject *object, int *number) {
+  if (!object) return false;
+  *number = (int)PyLong_AsLong(object);
+  Py_DECREF(object);
+  return !PyErr_Occurred();
+}
+
+/* None is the null address. */
+static inline bool take_address(PyObject *object, void **address) {
+  if (!object) return false;
+  *address = object == Py_None ? NULL : PyLong_AsVoidPtr(object);
+  Py_DECREF(object);
+  return *address || !PyErr_Occurred();
+}
+
+static inline PyObject *take_attribute(PyObject *object, PyObject *name) {
+  if (!object) return NULL;
+  PyObject *attribute = PyObject_GetAttr(object, name);
+  Py_DECREF(object);
+  return attribute;
+}
+
+#endif
