@@ -9,10 +9,31 @@ static uint64_t next_random(void) {
   return state ^ state >> 29;
 }
 
+/* It must not matter how much of the text is read eight bytes at a time. */
 static number scanned(const char *text) {
   number n = {0};
   CHECK(number_scan(text, &n) == text + strlen(text), text);
+  char padded[80] = "";
+  char *end = stpcpy(padded, text);
+  for (const char *limit = padded; limit <= end + 8; limit += 1 + next_random() % 8) {
+    number same;
+    CHECK(number_scan_in(padded, limit, false, &same) == end && same.kind == n.kind, text);
+    CHECK(same.magnitude == n.magnitude && bits_of(same.real) == bits_of(n.real), text);
+  }
   return n;
+}
+
+static void digits_end_at_any_other_byte(void) {
+  for (size_t length = 1; length <= NUMBER_SAFE_DIGITS; length++) {
+    for (int after = 0; after < 256; after++) {
+      char text[] = "9012345678901234567890123456789";
+      text[length] = (char)after;
+      if (is_digit(text[length])) continue;
+      uint64_t sum = 0;
+      CHECK(scan_digits(text, text + sizeof text, &sum) == text + length, text);
+      CHECK(sum == strtoull(text, NULL, 10), text);
+    }
+  }
 }
 
 static void integers_reach_both_ends_of_64_bits(void) {
@@ -38,6 +59,7 @@ static void words_are_not_numbers(void) {
 
 static void wholeness_is_judged_before_rounding(void) {
   CHECK(scanned("1.200000000000000000e+01").whole, "NumPy's savetxt");
+  CHECK(scanned("-12.000").whole && !scanned("99999999999999.9").whole, "short decimals");
   CHECK(scanned("1200e-2").whole, "zeros before the exponent");
   CHECK(!scanned("1250e-2").whole, "a fraction before the exponent");
   CHECK(!scanned("4503599627370496.5").whole, "a fraction that rounding loses");
@@ -67,6 +89,8 @@ static void reals_round_as_strtod_does(void) {
     snprintf(text, sizeof text, "%" PRIu64 ".%" PRIu64 "e%d", digits / cut, digits % cut,
              (int)(next_random() % 50) - 25);
     check_against_strtod(text);
+    *strchr(text, 'e') = '\0';
+    check_against_strtod(text);
   }
 }
 
@@ -89,6 +113,7 @@ static void printed_numbers_read_back(void) {
 
 void test_numbers(void) {
   integers_reach_both_ends_of_64_bits();
+  digits_end_at_any_other_byte();
   words_are_not_numbers();
   wholeness_is_judged_before_rounding();
   reals_round_as_strtod_does();

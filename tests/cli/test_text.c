@@ -139,6 +139,21 @@ static void other_columns_may_hold_anything(void) {
   check_examples(examples, &second, (text_options){0});
 }
 
+static void columns_come_in_any_order_and_twice(void) {
+  static const selection backwards = {
+      .keys = 1, .values = 1, .column = {4, 2}, .as_real = {false, true}};
+  static const selection twice = {
+      .keys = 1, .values = 1, .column = {2, 2}, .as_real = {false, true}};
+  static const example examples[] = {
+      {"1,2.5,b,-3,c,d\n,-4.25,,123456789,,\na,\"5\",b, -6,\"c\",d \n",
+       "-3=2.5 123456789=-4.25 -6=5"},
+      {"1 2 3 4 5\n6 7 8 9\n", "line 2: the row has 4 columns"},
+      {0}};
+  check_examples(examples, &backwards, (text_options){0});
+  check_examples((example[]){{"0 -1 0\n0 2 0\n0 -3 0\n", "-1=-1 2=2 -3=-3"}, {0}}, &twice,
+                 (text_options){0});
+}
+
 static void check_padded_row(char padding, size_t length, const char *expected) {
   static char text[2 * MAX_LINE];
   char *row = stpcpy(text, "1;2\n");
@@ -161,5 +176,6 @@ void test_text(void) {
   files_without_rows_are_empty();
   options_settle_doubts();
   other_columns_may_hold_anything();
+  columns_come_in_any_order_and_twice();
   limits_are_exact();
 }

@@ -26,7 +26,7 @@ static bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
 static bool read_type(const char *type, npy_format *format, problem *p) {
   if (is_one_of(type[0], "'\"") && is_one_of(type[1], "<>|=") && is_one_of(type[2], "iufb")) {
     uint64_t size = 0;
-    const char *end = scan_digits(type + 3, &size);
+    const char *end = scan_digits(type + 3, type, &size);
     bool known = size == 2 || size == 4 || size == 8 ||
                  size == (type[2] == 'f' ? sizeof(long double) : sizeof(char));
     if (known && *end == type[0]) {

@@ -9,31 +9,66 @@
 
 __extension__ typedef unsigned __int128 uint128;
 
-enum { LARGEST_EXACT_POWER = 22, LARGEST_POWER_OF_FIVE = 27, EXPONENT_CAP = 1000000 };
+enum { LARGEST_POWER_OF_FIVE = 27, EXPONENT_CAP = 1000000 };
 
-static const double powers_of_ten[LARGEST_EXACT_POWER + 1] = {
+const double number_powers_of_ten[LARGEST_EXACT_POWER + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-/* mantissa / 10^places, correctly rounded: the quotient has 64 bits or more, and its last one
+static const uint64_t powers_of_five[LARGEST_POWER_OF_FIVE + 1] = {1,
+                                                                   5,
+                                                                   25,
+                                                                   125,
+                                                                   625,
+                                                                   3125,
+                                                                   15625,
+                                                                   78125,
+                                                                   390625,
+                                                                   1953125,
+                                                                   9765625,
+                                                                   48828125,
+                                                                   244140625,
+                                                                   1220703125,
+                                                                   6103515625,
+                                                                   30517578125,
+                                                                   152587890625,
+                                                                   762939453125,
+                                                                   3814697265625,
+                                                                   19073486328125,
+                                                                   95367431640625,
+                                                                   476837158203125,
+                                                                   2384185791015625,
+                                                                   11920928955078125,
+                                                                   59604644775390625,
+                                                                   298023223876953125,
+                                                                   1490116119384765625,
+                                                                   7450580596923828125};
+
+/* For the exponent of a normal double. Several times faster than ldexp. */
+static double power_of_two(int exponent) {
+  uint64_t bits = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+  double power;
+  memcpy(&power, &bits, sizeof power);
+  return power;
+}
+
+/* mantissa / 10^places, correctly rounded: the quotient has 62 or 63 bits, and its last one
    stands for any remainder. */
 static double divide_exactly(uint64_t mantissa, int places) {
-  uint64_t divisor = 1;
-  for (uint64_t base = 5, rest = (uint64_t)places; rest; rest /= 2, base *= base)
-    if (rest % 2) divisor *= base;
-  int up = __builtin_clzll(mantissa) + 63;
+  uint64_t divisor = powers_of_five[places];
+  int up = __builtin_clzll(mantissa) + 62;
   int down = __builtin_clzll(divisor);
   uint128 dividend = (uint128)mantissa << up;
   divisor <<= down;
   uint64_t quotient = (uint64_t)(dividend / divisor);
-  quotient |= (uint128)quotient * divisor != dividend;
-  return ldexp((double)quotient, down - up - places);
+  quotient |= quotient * divisor != (uint64_t)dividend;
+  return (double)(int64_t)quotient * power_of_two(down - up - places);
 }
 
 /* mantissa * 10^exponent in the cases that need no strtod, which is several times slower. */
 static bool scale_quickly(uint64_t mantissa, int exponent, double *real) {
   if (mantissa <= 1ULL << DBL_MANT_DIG && abs(exponent) <= LARGEST_EXACT_POWER) {
-    double power = powers_of_ten[abs(exponent)];
+    double power = number_powers_of_ten[abs(exponent)];
     *real = exponent < 0 ? (double)mantissa / power : (double)mantissa * power;
     return true;
   }
@@ -44,7 +79,7 @@ static bool scale_quickly(uint64_t mantissa, int exponent, double *real) {
 
 static const char *scan_exponent(const char *p, int *exponent) {
   *exponent = 0;
-  if ((*p | 0x20) != 'e') return p;
+  if (!is_exponent_mark(*p)) return p;
   const char *digit = p + 1 + (p[1] == '-' || p[1] == '+');
   if (!is_digit(*digit)) return p;
   for (; is_digit(*digit); digit++)
@@ -84,15 +119,13 @@ static bool is_whole(const char *digits, const char *end, int exponent) {
   return true;
 }
 
-static ptrdiff_t significant_digits(const char *digits, const char *point, const char *end) {
-  while (digits < end && (*digits == '0' || *digits == '.')) digits++;
-  return end - digits - (digits < point && point < end);
+static bool has_safe_digits(const char *digits, const char *point, const char *end) {
+  while (end - digits > NUMBER_SAFE_DIGITS && (*digits == '0' || *digits == '.')) digits++;
+  return end - digits - (digits <= point && point < end) <= NUMBER_SAFE_DIGITS;
 }
 
-const char *number_scan_rest(const char *digits, const char *end, number *n) {
-  const char *point = end;
-  bool has_point = *point == '.';
-  if (has_point) end = scan_digits(point + 1, &n->magnitude);
+const char *number_scan_rest(const char *digits, const char *point, const char *end, number *n) {
+  bool has_point = point < end;
   if (end - digits == has_point) return scan_word(digits, n);
   int exponent = 0;
   const char *after = scan_exponent(end, &exponent);
@@ -104,13 +137,12 @@ const char *number_scan_rest(const char *digits, const char *end, number *n) {
   n->kind = NUMBER_REAL;
   n->whole = is_whole(digits, end, exponent);
   n->decimal_mark = has_point ? '.' : '\0';
-  if (significant_digits(digits, point, end) > NUMBER_SAFE_DIGITS ||
-      !scale_quickly(n->magnitude, exponent, &n->real)) {
+  if (!has_safe_digits(digits, point, end) || !scale_quickly(n->magnitude, exponent, &n->real)) {
     errno = 0;
     n->real = strtod(digits, NULL);
     if (errno == ERANGE && (n->real == 0 || isinf(n->real))) n->kind = NUMBER_OUT_OF_RANGE;
   }
-  if (n->negative) n->real = -n->real;
+  n->real = with_sign(n->real, n->negative);
   return after;
 }
 

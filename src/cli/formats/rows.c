@@ -26,6 +26,7 @@ bool rows_create(rows *r, const selection *s, int64_t bytes) {
 void rows_clear(rows *r) {
   r->count = r->lines = 0;
   r->problem.found = false;
+  memset(r->traits, 0, sizeof r->traits);
   for (int field = 0; field < MAX_FIELDS; field++)
     for (int t = 0; t < TRAIT_COUNT; t++) r->first_line[field][t] = NEVER;
 }
@@ -33,6 +34,12 @@ void rows_clear(rows *r) {
 void rows_destroy(rows *r) {
   free(r->keys);
   free(r->values);
+}
+
+void rows_mark(rows *r, int64_t line, int field, unsigned traits) {
+  for (int t = 0; t < TRAIT_COUNT; t++)
+    if ((traits & ~r->traits[field]) >> t & 1) r->first_line[field][t] = line;
+  r->traits[field] |= traits;
 }
 
 bool rows_refuse(rows *r, int64_t line, int field, const number *n, const char *text) {

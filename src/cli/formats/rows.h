@@ -45,6 +45,7 @@ typedef struct {
   int64_t lines; /* passed so far, comments and blank ones included */
   uint64_t *keys, *values;
   int64_t first_line[MAX_FIELDS][TRAIT_COUNT]; /* with that trait, or NEVER */
+  unsigned traits[MAX_FIELDS];                 /* a bit for each that has a first line */
   problem problem;                             /* lines count from the start of the block */
 } rows;
 
@@ -58,9 +59,8 @@ void rows_destroy(rows *r);
 /* Notes why rows_store refused a number, which was written as `text`. Returns false. */
 bool rows_refuse(rows *r, int64_t line, int field, const number *n, const char *text);
 
-static inline void rows_mark(rows *r, int64_t line, int field, trait t) {
-  if (r->first_line[field][t] == NEVER) r->first_line[field][t] = line;
-}
+/* Notes the line for those of the traits that the field has not had yet. */
+void rows_mark(rows *r, int64_t line, int field, unsigned traits);
 
 static inline uint64_t bits_of(double real) {
   uint64_t bits;
@@ -68,40 +68,53 @@ static inline uint64_t bits_of(double real) {
   return bits;
 }
 
-static inline uint64_t rows_integer(rows *r, int64_t line, int field, bool negative,
-                                    uint64_t magnitude) {
-  if (negative && magnitude) rows_mark(r, line, field, TRAIT_NEGATIVE);
+/* A number as a field holds it. */
+typedef struct {
+  uint64_t bits;
+  unsigned traits; /* a bit for each, or REFUSED */
+} field_value;
+
+enum { REFUSED = 1 << TRAIT_COUNT };
+
+NUMBER_INLINE field_value field_of_integer(bool negative, uint64_t magnitude, bool as_real) {
+  unsigned traits = (unsigned)(negative && magnitude) << TRAIT_NEGATIVE;
   if (magnitude >> DBL_MANT_DIG) {
-    if (!negative && magnitude >> 63) rows_mark(r, line, field, TRAIT_HUGE);
-    if (magnitude >> __builtin_ctzll(magnitude) >> DBL_MANT_DIG)
-      rows_mark(r, line, field, TRAIT_INEXACT);
+    traits |= (unsigned)(!negative && magnitude >> 63) << TRAIT_HUGE;
+    if (magnitude >> __builtin_ctzll(magnitude) >> DBL_MANT_DIG) traits |= 1U << TRAIT_INEXACT;
   }
-  if (r->selection->as_real[field])
-    return bits_of(negative ? -(double)magnitude : (double)magnitude);
-  return negative ? -magnitude : magnitude;
+  if (as_real)
+    return (field_value){bits_of(negative ? -(double)magnitude : (double)magnitude), traits};
+  return (field_value){negative ? -magnitude : magnitude, traits};
 }
 
-/* Stores one field of a row. A real in a field that is not as_real leaves rubbish, and the caller
-   learns from TRAIT_REAL that it has to read the rows again. */
-static inline bool rows_store(rows *r, int64_t row, int64_t line, int field, const number *n) {
-  const selection *s = r->selection;
-  bool is_key = field < s->keys;
-  uint64_t *cell =
-      is_key ? &r->keys[row * s->keys + field] : &r->values[row * s->values + field - s->keys];
-  if (n->kind == NUMBER_INTEGER) {
-    *cell = rows_integer(r, line, field, n->negative, n->magnitude);
-  } else if (n->kind == NUMBER_OUT_OF_RANGE) {
-    return false;
-  } else if (is_key) {
+/* A real in a field that is not as_real leaves rubbish, and the caller learns from TRAIT_REAL that
+   it has to read the rows again. */
+NUMBER_INLINE field_value field_of_number(const number *n, bool is_key, bool as_real) {
+  if (n->kind == NUMBER_INTEGER) return field_of_integer(n->negative, n->magnitude, as_real);
+  if (n->kind == NUMBER_OUT_OF_RANGE) return (field_value){0, REFUSED};
+  if (is_key) {
     /* From 2^53 up, a key that went through a double may be its neighbour's. */
-    if (!n->whole || fabs(n->real) >= 0x1p53) return false;
-    *cell = rows_integer(r, line, field, n->real < 0, (uint64_t)fabs(n->real));
-  } else {
-    rows_mark(r, line, field, TRAIT_REAL);
-    if (n->decimal_mark)
-      rows_mark(r, line, field, n->decimal_mark == '.' ? TRAIT_DECIMAL_POINT : TRAIT_DECIMAL_COMMA);
-    *cell = bits_of(n->real);
+    if (!n->whole || fabs(n->real) >= 0x1p53) return (field_value){0, REFUSED};
+    return field_of_integer(n->real < 0, (uint64_t)fabs(n->real), as_real);
   }
+  return (field_value){bits_of(n->real),
+                       1U << TRAIT_REAL |
+                           (unsigned)(n->decimal_mark == '.') << TRAIT_DECIMAL_POINT |
+                           (unsigned)(n->decimal_mark == ',') << TRAIT_DECIMAL_COMMA};
+}
+
+static inline uint64_t *rows_cell(const rows *r, int64_t row, int field) {
+  const selection *s = r->selection;
+  return field < s->keys ? &r->keys[row * s->keys + field]
+                         : &r->values[row * s->values + field - s->keys];
+}
+
+/* Stores one field of a row, unless it refuses the number. */
+static inline bool rows_store(rows *r, int64_t row, int64_t line, int field, const number *n) {
+  field_value value = field_of_number(n, field < r->selection->keys, r->selection->as_real[field]);
+  if (value.traits == REFUSED) return false;
+  if (value.traits & ~r->traits[field]) rows_mark(r, line, field, value.traits);
+  *rows_cell(r, row, field) = value.bits;
   return true;
 }
 

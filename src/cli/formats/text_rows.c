@@ -86,33 +86,60 @@ static const char *read_any_line(const char *p, const text_format *format, rows 
 
 /* ---- Plain lines: as wide as the first row, with simple numbers in the columns in use ---- */
 
+/* Where one field's numbers come from and go to. */
+typedef struct {
+  uint64_t *cells; /* of row 0 */
+  int stride;
+  int field;
+  int unused_before; /* columns since the last step's, or -1 to read that one again */
+  bool is_key, as_real;
+} plain_step;
+
 typedef struct {
   char separator;
-  int columns;
-  bool used[MAX_COLUMNS];
+  int step_count, unused_after;
+  plain_step steps[MAX_FIELDS]; /* in the order of their columns */
   bool ends_word[256];
 } plain_layout;
 
 /* False if no line of this file can be plain. */
-static bool plan_plain_lines(const text_format *format, const selection *s, plain_layout *layout) {
+static bool plan_plain_lines(const text_format *format, const rows *r, plain_layout *layout) {
+  const selection *s = r->selection;
   if (selection_last_column(s) > format->columns || format->options.decimal_comma) return false;
   layout->separator = format->separator;
-  layout->columns = format->columns;
-  memset(layout->used, 0, (size_t)format->columns);
-  for (int field = 0; field < selection_fields(s); field++)
-    layout->used[s->column[field] - 1] = true;
+  layout->step_count = 0;
+  int last = 0;
+  for (int column = 1; layout->step_count < selection_fields(s); column++) {
+    for (int field = 0; field < selection_fields(s); field++) {
+      if (s->column[field] != column) continue;
+      bool is_key = field < s->keys;
+      layout->steps[layout->step_count++] = (plain_step){.cells = rows_cell(r, 0, field),
+                                                         .stride = is_key ? s->keys : s->values,
+                                                         .field = field,
+                                                         .unused_before = column - last - 1,
+                                                         .is_key = is_key,
+                                                         .as_real = s->as_real[field]};
+      last = column;
+    }
+  }
+  layout->unused_after = format->columns - last;
   for (int c = 0; c < 256; c++)
     layout->ends_word[c] = c < ' ' || c == format->separator || strchr("\"#%\xef", c);
   return true;
 }
 
 /* Returns the end of the cell, or null. A cell that is not in use has no place for its number. */
-static const char *scan_plain_cell(const char *p, const plain_layout *layout, number *n) {
-  while (*p == ' ') p++;
-  bool quoted = *p == '"';
-  if (quoted) p++;
+NUMBER_INLINE const char *scan_plain_cell(const char *p, const char *limit,
+                                          const plain_layout *layout, bool often_signed,
+                                          number *n) {
+  bool quoted = false;
+  if (__builtin_expect(*p == ' ' || *p == '"', 0)) {
+    while (*p == ' ') p++;
+    quoted = *p == '"';
+    if (quoted) p++;
+  }
   if (n) {
-    p = number_scan(p, n);
+    p = number_scan_in(p, limit, often_signed, n);
   } else {
     if (layout->separator == ' ' && is_line_end(*p)) return NULL;
     while (!layout->ends_word[(unsigned char)*p]) p++;
@@ -121,33 +148,67 @@ static const char *scan_plain_cell(const char *p, const plain_layout *layout, nu
   return *p == '"' ? p + 1 : NULL;
 }
 
-/* Returns the end of the line, or null to leave it to read_any_line. */
-static const char *read_plain_line(const char *line, const plain_layout *layout, number *numbers,
-                                   rows *r) {
-  const char *p = line;
-  for (int column = 0;; p++) {
-    p = scan_plain_cell(p, layout, layout->used[column] ? &numbers[column] : NULL);
+/* Passes over cells and the separator after each. */
+static const char *skip_plain_cells(const char *p, int count, const plain_layout *layout) {
+  for (; count > 0; count--, p++) {
+    p = scan_plain_cell(p, p, layout, false, NULL);
+    if (!p || *p != layout->separator) return NULL;
+  }
+  return p;
+}
+
+/* Returns the end of the line, or null to leave it to read_any_line. That also takes the first
+   number with each trait, so a line that turns out not to be plain has left no mark. */
+NUMBER_INLINE const char *read_plain_line(const char *line, const char *limit,
+                                          const plain_layout *layout, const rows *r, int64_t row) {
+  const char *cell = line;
+  const char *p = NULL;
+  for (const plain_step *step = layout->steps;;) {
+    if (step->unused_before > 0) cell = skip_plain_cells(cell, step->unused_before, layout);
+    number n;
+    unsigned traits = r->traits[step->field];
+    bool often_signed = traits & (1U << TRAIT_NEGATIVE | 1U << TRAIT_REAL);
+    p = cell ? scan_plain_cell(cell, limit, layout, often_signed, &n) : NULL;
     if (!p) return NULL;
-    if (++column == layout->columns) break;
+    field_value value = field_of_number(&n, step->is_key, step->as_real);
+    if (value.traits & ~traits) return NULL;
+    step->cells[row * step->stride] = value.bits;
+    if (++step == layout->steps + layout->step_count) break;
+    if (step->unused_before < 0) continue;
     if (*p != layout->separator) return NULL;
+    cell = p + 1;
+  }
+  if (layout->unused_after > 0) {
+    p = *p == layout->separator ? skip_plain_cells(p + 1, layout->unused_after - 1, layout) : NULL;
+    if (p) p = scan_plain_cell(p, p, layout, false, NULL);
+    if (!p) return NULL;
   }
   while (*p == ' ') p++;
-  if (!is_line_end(*p) || p - line > MAX_LINE) return NULL;
-  const selection *s = r->selection;
-  for (int field = 0; field < selection_fields(s); field++)
-    if (!rows_store(r, r->count, r->lines, field, &numbers[s->column[field] - 1])) return NULL;
-  r->count++;
+  return is_line_end(*p) && p - line <= MAX_LINE ? p : NULL;
+}
+
+/* Returns the first line that is not plain, or that begins beyond the share. */
+static const char *read_plain_lines(span share, const plain_layout *layout, rows *r) {
+  const char *p = share.begin;
+  int64_t row = r->count;
+  for (; p < share.end; row++) {
+    const char *end = read_plain_line(p, share.end, layout, r, row);
+    if (!end) break;
+    p = __builtin_expect(*end == '\n', 1) ? end + 1 : after_line_end(end);
+  }
+  r->lines += row - r->count;
+  r->count = row;
   return p;
 }
 
 void text_read_rows(span share, const text_format *format, rows *r) {
   plain_layout layout;
-  number numbers[MAX_COLUMNS];
-  bool try_plain = plan_plain_lines(format, r->selection, &layout);
-  for (const char *p = share.begin; p < share.end;) {
+  bool try_plain = plan_plain_lines(format, r, &layout);
+  for (const char *p = share.begin;;) {
+    if (try_plain) p = read_plain_lines((span){p, share.end}, &layout, r);
+    if (p >= share.end) return;
     r->lines++;
-    const char *end = try_plain ? read_plain_line(p, &layout, numbers, r) : NULL;
-    if (!end) end = read_any_line(p, format, r);
+    const char *end = read_any_line(p, format, r);
     if (!end) return;
     p = after_line_end(end);
   }
