@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "commands.h"
+#include "forecast.h"
 #include "job.h"
 #include "output.h"
 #include "scan.h"
@@ -98,13 +99,16 @@ static bool fill_table(session *s, scan *in, keep_rule keep) {
   update_schema(in, keep, &s->schema);
   if (!start_over(s, in, keep)) return false;
   double magnitudes = 0;
+  forecast keys = {0};
   while (scan_next(in, "reading")) {
     if (update_schema(in, keep, &s->schema)) {
       if (!start_over(s, in, keep)) return false;
       magnitudes = 0;
+      keys = (forecast){0};
       continue;
     }
-    if (!job_call(store(s->table, keep, &in->block))) return false;
+    if (!forecast_make_room(&keys, s, in) || !job_call(store(s->table, keep, &in->block)))
+      return false;
     if (keep == KEEP_SUM) magnitudes += sums_magnitude(&in->block, &s->schema);
   }
   return !in->failed && (keep != KEEP_SUM || sums_check(s, in, magnitudes));
