@@ -167,9 +167,28 @@ ROOST_INLINE void write_until_stopped(slot_shape shape, update_work w, int index
   }
 }
 
+/* Most writes are plain inserts by one thread. Restating what is known of those as constants gives
+   them a loop without the tests, whose variables then fit the registers. */
+ROOST_INLINE void write_shaped(slot_shape shape, update_work w, int index) {
+  int value_size = shape.size - shape.word;
+  if (w.op.action != INSERT || w.inputs.outcome || !w.may_add || w.writer_count > 1 ||
+      w.table.key_size != shape.word || w.table.value_size != value_size ||
+      (value_size && !w.inputs.values)) {
+    write_until_stopped(shape, w, index);
+    return;
+  }
+  w.op.action = INSERT;
+  w.inputs.outcome = NULL;
+  w.may_add = true;
+  w.writer_count = 1;
+  w.table.key_size = shape.word;
+  w.table.value_size = value_size;
+  write_until_stopped(shape, w, index);
+}
+
 static void write_share(void *work, share mine) {
   const update_work *w = work;
-  WITH_SHAPE(w->table.shape, write_until_stopped, *w, mine.index);
+  WITH_SHAPE(w->table.shape, write_shaped, *w, mine.index);
 }
 
 static void house_homeless(update_work *w, writer *holder, tally *total) {
