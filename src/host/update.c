@@ -93,16 +93,35 @@ ROOST_INLINE bool write_probe(slot_shape shape, const update_work *w, probe p, b
   return empty != 0;
 }
 
-/* Requests the buckets that promising_victim looks at, if a bucket has so few that it pays. */
-ROOST_INLINE void prefetch_ways_out(slot_shape shape, probe second) {
-  if (bucket_slots(shape) > 4) return;
-  char *slots = second.bucket - second_bucket_offset(second);
-  uint32_t bucket = first_bucket(second.tag);
-  char *page = slots - (size_t)bucket * BUCKET_BYTES;
-  for (uint32_t slot = 0; slot < (uint32_t)bucket_slots(shape); slot++) {
-    uint64_t tag = load_word(slot_at(shape, slots, slot), shape.word);
-    __builtin_prefetch(bucket_at(page, other_bucket(bucket, tag)));
+/* Whether a bucket has so few entries that it pays to look at the second buckets of all. */
+ROOST_INLINE bool has_few_ways_out(slot_shape shape) { return bucket_slots(shape) <= 4; }
+
+/* The second bucket of a slot's entry. If the entry is there already, that costs no read. */
+ROOST_INLINE char *way_out(slot_shape shape, char *page, char *bucket, int slot) {
+  uint64_t tag = load_word(slot_at(shape, bucket, (uint32_t)slot), shape.word);
+  return bucket_at(page, other_bucket(first_bucket(tag), tag));
+}
+
+ROOST_INLINE void prefetch_ways_out(slot_shape shape, char *page, uint32_t bucket) {
+  for (int slot = 0; has_few_ways_out(shape) && slot < bucket_slots(shape); slot++) {
+    __builtin_prefetch(way_out(shape, page, bucket_at(page, bucket), slot));
   }
+}
+
+/* Adds an entry to a full bucket, if one of those there can move to an empty slot. */
+ROOST_INLINE bool add_by_one_move(slot_shape shape, char *page, char *bucket, entry added) {
+  uint32_t movable = 0;
+  for (int slot = 0; slot < bucket_slots(shape); slot++) {
+    char *last =
+        slot_at(shape, way_out(shape, page, bucket, slot), (uint32_t)bucket_slots(shape) - 1);
+    movable |= (uint32_t)(load_word(last, shape.word) == SLOT_EMPTY) << slot;
+  }
+  if (!movable) return false;
+  char *target = way_out(shape, page, bucket, lowest_bit(movable));
+  bucket_copy copy = read_bucket(target, false);
+  store_entry(shape, first_slot(shape, target, slots_with(shape, &copy, SLOT_EMPTY)),
+              swap_entry(shape, first_slot(shape, bucket, movable), added));
+  return true;
 }
 
 /* Applies what needs neither an eviction nor the overflow area, and lists the rest as hard. */
@@ -125,13 +144,42 @@ ROOST_INLINE void apply_block(slot_shape shape, const update_work *w, int index)
     while (has_due_probe(&seconds, more)) {
       probe p = pop_probe(&seconds);
       if (write_probe(shape, w, p, true, &changed)) continue;
-      prefetch_ways_out(shape, p);
+      uint32_t first = first_bucket(p.tag);
+      prefetch_ways_out(shape, p.bucket - second_bucket_offset(p) - (size_t)first * BUCKET_BYTES,
+                        first);
       self->hard[hard++] = p.input;
     }
   }
   self->hard_count = hard;
   self->hard_done = 0;
   self->changed += changed;
+}
+
+/* Each move of a walk waits for memory. So the hard inputs first try one move out of their first
+   buckets, and then one out of their second, with the buckets for the next try on their way. Single
+   moves only take empty slots, so after one input of a key has failed, its later ones fail too. */
+ROOST_INLINE void try_single_moves(slot_shape shape, const update_work *w, writer *self,
+                                   bool from_second) {
+  int left = 0;
+  for (int h = 0; h < self->hard_count; h++) {
+    int64_t i = self->hard[h];
+    entry input = {input_hash(shape, &w->table, w->inputs.keys, i), value_at(shape, w, i)};
+    key_state state = layout_update(shape, &w->table, &w->op, input, true, &self->unlinked);
+    page_ref page = page_of(shape, &w->table, input.tag);
+    input.tag ^= page.flip;
+    uint32_t first = first_bucket(input.tag);
+    uint32_t second = other_bucket(first, input.tag);
+    if (state != KEY_ABSENT ||
+        add_by_one_move(shape, page.slots, bucket_at(page.slots, from_second ? second : first),
+                        input)) {
+      self->changed += state != KEY_PRESENT;
+      give_outcome(w, i, state == KEY_PRESENT);
+    } else {
+      if (!from_second) prefetch_ways_out(shape, page.slots, second);
+      self->hard[left++] = i;
+    }
+  }
+  self->hard_count = left;
 }
 
 /* False if the writer has to stop at this input. */
@@ -161,6 +209,9 @@ ROOST_INLINE void write_until_stopped(slot_shape shape, update_work w, int index
       self->hard_done++;
     } else if (self->next < w.end) {
       apply_block(shape, &w, index);
+      for (int turn = 0; turn < 2 && w.may_add && has_few_ways_out(shape); turn++) {
+        try_single_moves(shape, &w, self, turn == 1);
+      }
     } else {
       return;
     }
