@@ -55,26 +55,34 @@ NUMBER_INLINE uint64_t join_digits(uint64_t bytes) {
   return (fours * (10000ULL << 32 | 1)) >> 32;
 }
 
+/* Appends to *sum the digits that the eight bytes at *p begin with, and passes over them. True if
+   the run ends there. */
+NUMBER_INLINE bool scan_eight_bytes(const char **p, uint64_t *sum) {
+  static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+  const uint64_t each_byte = 0x0101010101010101;
+  uint64_t bytes;
+  memcpy(&bytes, *p, sizeof bytes);
+  bytes = le64toh(bytes) ^ '0' * each_byte;
+  uint64_t above_nine = ((bytes + (0x80 - 10) * each_byte) | bytes) & 0x80 * each_byte;
+  if (!above_nine) {
+    *sum = *sum * 100000000 + join_digits(bytes);
+    *p += 8;
+    return false;
+  }
+  unsigned last_bit = (unsigned)__builtin_ctzll(above_nine);
+  *sum = *sum * powers[last_bit / 8] + join_digits(bytes << 8 << (63 - last_bit));
+  *p += last_bit / 8;
+  return true;
+}
+
 /* Appends a run of digits to *sum, which may wrap, and returns the end of the run. Before `limit`
    it reads eight bytes at a time, so that the length of a number is no branch to guess. */
 NUMBER_INLINE const char *scan_digits(const char *p, const char *limit, uint64_t *sum) {
-  static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
-  const uint64_t each_byte = 0x0101010101010101;
-  uint64_t total = *sum;
-  for (; limit - p >= 8; p += 8) {
-    uint64_t bytes;
-    memcpy(&bytes, p, sizeof bytes);
-    bytes = le64toh(bytes) ^ '0' * each_byte;
-    uint64_t above_nine = ((bytes + (0x80 - 10) * each_byte) | bytes) & 0x80 * each_byte;
-    if (above_nine) {
-      unsigned last_bit = (unsigned)__builtin_ctzll(above_nine);
-      *sum = total * powers[last_bit / 8] + join_digits(bytes << 8 << (63 - last_bit));
-      return p + last_bit / 8;
-    }
-    total = total * 100000000 + join_digits(bytes);
-  }
-  for (; is_digit(*p); p++) total = total * 10 + (uint64_t)(*p - '0');
-  *sum = total;
+  /* Apart from the loop, since a sum that is known to be 0 then takes no multiplication. */
+  if (limit - p >= 8 && scan_eight_bytes(&p, sum)) return p;
+  while (limit - p >= 8)
+    if (scan_eight_bytes(&p, sum)) return p;
+  for (; is_digit(*p); p++) *sum = *sum * 10 + (uint64_t)(*p - '0');
   return p;
 }
 

@@ -92,12 +92,12 @@ typedef struct {
   int stride;
   int field;
   int unused_before; /* columns since the last step's, or -1 to read that one again */
-  bool is_key, as_real;
+  bool is_key, as_real, is_last;
 } plain_step;
 
 typedef struct {
   char separator;
-  int step_count, unused_after;
+  int unused_after;
   plain_step steps[MAX_FIELDS]; /* in the order of their columns */
   bool ends_word[256];
 } plain_layout;
@@ -107,25 +107,27 @@ static bool plan_plain_lines(const text_format *format, const rows *r, plain_lay
   const selection *s = r->selection;
   if (selection_last_column(s) > format->columns || format->options.decimal_comma) return false;
   layout->separator = format->separator;
-  layout->step_count = 0;
+  int count = 0;
   int last = 0;
-  for (int column = 1; layout->step_count < selection_fields(s); column++) {
+  for (int column = 1; count < selection_fields(s); column++) {
     for (int field = 0; field < selection_fields(s); field++) {
       if (s->column[field] != column) continue;
       bool is_key = field < s->keys;
-      layout->steps[layout->step_count++] = (plain_step){.cells = rows_cell(r, 0, field),
-                                                         .stride = is_key ? s->keys : s->values,
-                                                         .field = field,
-                                                         .unused_before = column - last - 1,
-                                                         .is_key = is_key,
-                                                         .as_real = s->as_real[field]};
+      count++;
+      layout->steps[count - 1] = (plain_step){.cells = rows_cell(r, 0, field),
+                                              .stride = is_key ? s->keys : s->values,
+                                              .field = field,
+                                              .unused_before = column - last - 1,
+                                              .is_key = is_key,
+                                              .as_real = s->as_real[field],
+                                              .is_last = count == selection_fields(s)};
       last = column;
     }
   }
   layout->unused_after = format->columns - last;
   for (int c = 0; c < 256; c++)
     layout->ends_word[c] = c < ' ' || c == format->separator || strchr("\"#%\xef", c);
-  return true;
+  return count > 0;
 }
 
 /* Returns the end of the cell, or null. A cell that is not in use has no place for its number. */
@@ -173,7 +175,7 @@ NUMBER_INLINE const char *read_plain_line(const char *line, const char *limit,
     field_value value = field_of_number(&n, step->is_key, step->as_real);
     if (value.traits & ~traits) return NULL;
     step->cells[row * step->stride] = value.bits;
-    if (++step == layout->steps + layout->step_count) break;
+    if (step++->is_last) break;
     if (step->unused_before < 0) continue;
     if (*p != layout->separator) return NULL;
     cell = p + 1;
