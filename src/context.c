@@ -111,7 +111,7 @@ static roost_status equip(roost_context *context, const roost_context_options *o
   processor->user = options->user;
   if (options->scratch_limit) processor->scratch.limit = options->scratch_limit;
   status = choose_transport(context, options->transport);
-  return status == ROOST_OK ? agree(context, route_open(context), NULL) : status;
+  return status == ROOST_OK ? route_open(context) : status;
 }
 
 /* Ends the open call, and with it the context. */

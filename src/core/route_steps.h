@@ -3,11 +3,16 @@
 #define ROOST_CORE_ROUTE_STEPS_H
 
 #include "hash.h"
+#include "slices.h"
 
-#define ROOST_ROUTE_STEPS(X)      \
-  X(sample_key, sample_arguments) \
-  X(find_owner, owner_arguments)  \
-  X(repeat_pattern, pattern_arguments)
+#define ROOST_ROUTE_STEPS(X)           \
+  X(sample_key, sample_arguments)      \
+  X(find_owner, owner_arguments)       \
+  X(repeat_pattern, pattern_arguments) \
+  X(mark_range, range_sifting)         \
+  X(list_range, range_sifting)         \
+  X(take_sifted, sifted_rows)          \
+  X(put_sifted, sifted_rows)
 
 enum { SAMPLE_KEYS = 2048, SAMPLE_CELLS = 2 * SAMPLE_KEYS };
 
@@ -43,6 +48,73 @@ typedef struct {
 
 ROOST_INLINE void repeat_pattern(const pattern_arguments *a, int64_t i) {
   a->words[i] = (uint32_t)(a->pattern >> (i % 2 * 32));
+}
+
+/* ---- Ranges of hashes ---- */
+
+enum { SIFTED_STRETCH = 32 };
+
+/* Finds the keys of one range in a window of a batch. An iteration takes a stretch of them. */
+typedef struct {
+  const char *keys;
+  int key_size;
+  int64_t first, n; /* the window's place in the batch */
+  uint32_t range, ranges;
+  uint32_t *marks;         /* for each stretch, a bit a key */
+  uint32_t *marked_before; /* for each stretch, and for the end */
+  int64_t *positions;
+  int64_t room; /* for positions */
+} range_sifting;
+
+/* Leaves counts in marked_before, for a prefix sum. The owner comes from the hash's upper half, so
+   a range spreads over all owners. */
+ROOST_INLINE void mark_range(const range_sifting *a, int64_t i) {
+  int64_t length = least(SIFTED_STRETCH, a->n - i * SIFTED_STRETCH);
+  uint32_t marks = 0;
+  uint32_t count = 0;
+  for (int k = 0; k < length; k++) {
+    const char *key = a->keys + (i * SIFTED_STRETCH + k) * a->key_size;
+    uint32_t inside = scale((uint32_t)hash_bytes(key, a->key_size, 0), a->ranges) == a->range;
+    marks |= inside << k;
+    count += inside;
+  }
+  a->marks[i] = marks;
+  a->marked_before[i] = count;
+}
+
+ROOST_INLINE void list_range(const range_sifting *a, int64_t i) {
+  int64_t row = a->marked_before[i];
+  int64_t position = a->first + i * SIFTED_STRETCH;
+  for (uint32_t marks = a->marks[i]; marks && row < a->room; marks >>= 1, position++) {
+    if (marks & 1) a->positions[row++] = position;
+  }
+}
+
+/* Dense rows, and the window of a batch's array in which some of them have their positions. */
+typedef struct {
+  const int64_t *positions;
+  int64_t first, end;
+  char *window, *rows;
+  slicing cut;
+} sifted_rows;
+
+ROOST_INLINE char *in_window(const sifted_rows *a, slice part) {
+  return a->window + (a->positions[part.item] - a->first) * a->cut.size + part.offset;
+}
+
+ROOST_INLINE void take_sifted(const sifted_rows *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  copy_slice(a->rows + part.at, in_window(a, part), part.bytes);
+}
+
+ROOST_INLINE void put_sifted(const sifted_rows *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  if (a->positions[part.item] < a->first || a->positions[part.item] >= a->end) return;
+  if (part.bytes == 1) {
+    *in_window(a, part) = a->rows[part.at];
+  } else {
+    copy_slice(in_window(a, part), a->rows + part.at, part.bytes);
+  }
 }
 
 #endif

@@ -88,15 +88,15 @@ roost_status combine_piece(route *r, const route_piece *piece, batch *inputs) {
   return ROOST_OK;
 }
 
-void spread_replies(const route *r, const route_piece *piece) {
+void spread_replies(const route *r, const route_piece *piece, record_arrays results) {
   if (r->answers.array) {
-    gather_rows(r->backend, column_piece(&r->answers, piece->first), r->combined.answers,
-                piece->group, piece->length, r->answers.size);
+    gather_rows(r->backend, results.answers, r->combined.answers, piece->group, piece->length,
+                r->answers.size);
   }
   if (!r->outcome.array) return;
   group_update update = {.groups = {.group = piece->group, .leaders = piece->leaders},
                          .op = *r->op,
-                         .inputs.outcome = (uint8_t *)column_piece(&r->outcome, piece->first),
+                         .inputs.outcome = (uint8_t *)results.outcome,
                          .group_outcome = (uint8_t *)r->combined.outcome};
   backend_run(r->backend, spread_outcome_step, &update, piece->length);
 }

@@ -8,29 +8,41 @@ typedef struct {
   int size;
 } lane;
 
-/* Lists the messages of a lane after the *count that there are. Returns this rank's own rows, which
-   stay out of the transport. */
-static row_copy list_messages(route *r, const round_counts *counts, lane l, bool to_owners,
-                              int *count) {
-  roost_context *context = r->context;
-  transfer *messages = context->peers->messages;
-  row_copy own = {.size = l.size};
-  for (int peer = 0; l.inbox && peer < context->ranks; peer++) {
-    transfer ours = {peer, to_owners, NULL, counts->granted[peer] * l.size};
-    if (ours.bytes) ours.data = l.outbox + counts->from[peer] * l.size;
-    transfer theirs = {peer, !to_owners, l.inbox, counts->granting[peer] * l.size};
-    l.inbox += theirs.bytes;
-    if (peer == context->rank) {
-      own.n = counts->granted[peer];
-      own.to = to_owners ? theirs.data : ours.data;
-      own.from = to_owners ? ours.data : theirs.data;
+/* Lists the messages for the runs of a box, after the *count that there are. Returns this rank's
+   own run as a message, which stays out of the transport. */
+static transfer list_runs(route *r, const run_list *list, transfer box, int size, int *count) {
+  transfer own = {0};
+  for (int i = 0; i < list->count; i++) {
+    const run *rows = &list->runs[i];
+    transfer whole = {rows->peer, box.outgoing, box.data + rows->first * size, rows->rows * size};
+    if (whole.peer == r->context->rank) {
+      own = whole;
       continue;
     }
-    if (ours.bytes) messages[(*count)++] = ours;
-    if (theirs.bytes) messages[(*count)++] = theirs;
-    r->table->bytes_sent += to_owners ? ours.bytes : theirs.bytes;
+    if (whole.outgoing) r->table->bytes_sent += whole.bytes;
+    for (int64_t at = 0; at < whole.bytes; at += LONGEST_MESSAGE) {
+      r->context->peers->messages[(*count)++] = (transfer){
+          whole.peer, whole.outgoing, whole.data + at, least(whole.bytes - at, LONGEST_MESSAGE)};
+    }
   }
   return own;
+}
+
+typedef struct {
+  char *to;
+  const char *from;
+  int64_t bytes;
+} own_rows;
+
+static own_rows list_messages(route *r, const round_runs *runs, lane l, bool to_owners,
+                              int *count) {
+  if (!l.inbox) return (own_rows){0};
+  transfer ours =
+      list_runs(r, &runs->sent, (transfer){.outgoing = to_owners, .data = l.outbox}, l.size, count);
+  transfer theirs = list_runs(r, &runs->arriving,
+                              (transfer){.outgoing = !to_owners, .data = l.inbox}, l.size, count);
+  return to_owners ? (own_rows){theirs.data, ours.data, ours.bytes}
+                   : (own_rows){ours.data, theirs.data, ours.bytes};
 }
 
 roost_status start_exchange(route *r, const route_round *round, route_stage stage) {
@@ -49,10 +61,9 @@ roost_status start_exchange(route *r, const route_round *round, route_stage stag
                           {out->outcome, in->outcome, 1}};
   bool to_owners = stage == STAGE_RECORDS;
   int count = 0;
-  row_copy own[2];
+  own_rows own[2];
   for (int i = 0; i < 2; i++) {
-    own[i] =
-        list_messages(r, &round->counts, to_owners ? records[i] : replies[i], to_owners, &count);
+    own[i] = list_messages(r, &round->runs, to_owners ? records[i] : replies[i], to_owners, &count);
   }
   r->exchange = (exchange_state){true, stage, round->number, ROOST_OK};
   observe(r, stage, round->number, true);
@@ -60,8 +71,7 @@ roost_status start_exchange(route *r, const route_round *round, route_stage stag
   if (status != ROOST_OK) return status;
   if (context->transport.stream) observe(r, stage, round->number, false);
   for (int i = 0; i < 2; i++) {
-    if (own[i].n > 0)
-      processor->ops->copy(processor, own[i].to, own[i].from, (size_t)(own[i].n * own[i].size));
+    if (own[i].bytes) processor->ops->copy(processor, own[i].to, own[i].from, (size_t)own[i].bytes);
   }
   return ROOST_OK;
 }

@@ -1,90 +1,67 @@
-/* What a round carries. Each rank tells each other one a count of rows, with some news in its low
- * bits. Everybody hears everybody's news, so it needs no agreement of its own. */
+/* Which pieces travel next. Each rank tells each other one a count of rows, with some news in its
+ * low bits. Everybody hears everybody's news, so it needs no agreement of its own. */
 #include "state.h"
 
 enum {
   HAS_FAILED = 1,
-  HAS_MORE = 2,   /* a sender has pieces still to come, or an owner has left rows waiting */
-  MAY_REFUSE = 4, /* without this from any rank, every offer is granted unsaid */
+  HAS_MORE = 2,  /* pieces still to come, of this range of hashes */
+  MAY_CROWD = 4, /* without this from any rank, one round takes everything */
   LACKS_PIPELINE = 8,
   NEWS_BITS = 4
 };
 
-static int64_t rows_in(int64_t word) { return word >> NEWS_BITS; }
+static int own_news(const route *r, roost_status own) {
+  if (own != ROOST_OK) return HAS_FAILED;
+  return (r->taken < r->n ? HAS_MORE : 0) | (r->all.sum > r->inbox_room ? MAY_CROWD : 0) |
+         (r->overlaps ? 0 : LACKS_PIPELINE);
+}
 
-/* Sends each rank its count and the news. Leaves their words in `heard`, and all news in *news. */
-static roost_status swap_counts(roost_context *context, const int64_t *counts, int *news) {
+static int64_t rows_for(const peers *p, int owner) {
+  return p->starts[owner + 1] - p->starts[owner];
+}
+
+/* Leaves the other ranks' words in `heard`, and adds their news to *news. */
+static roost_status swap_offers(roost_context *context, bool has_piece, int *news) {
   peers *p = context->peers;
-  for (int peer = 0; peer < context->ranks; peer++)
-    p->told[peer] = counts[peer] << NEWS_BITS | *news;
-  MPI_Request request = MPI_REQUEST_NULL;
-  roost_status status = check_mpi(
-      MPI_Ialltoall(p->told, 1, MPI_INT64_T, p->heard, 1, MPI_INT64_T, context->comm, &request));
-  if (status == ROOST_OK) status = wait_for_requests(context, 1, &request);
+  for (int peer = 0; peer < context->ranks; peer++) {
+    p->told[peer] = (has_piece ? rows_for(p, peer) << NEWS_BITS : 0) | *news;
+  }
+  roost_status status = swap_words(context, 1);
   for (int peer = 0; status == ROOST_OK && peer < context->ranks; peer++) {
     *news |= (int)(p->heard[peer] % (1 << NEWS_BITS));
   }
   return status;
 }
 
-static int64_t longest_message(const route *r) {
-  return LONGEST_MESSAGE / most(r->keys.size, most(r->values.size, r->answers.size));
-}
-
-static int news_of_sender(const route *r, roost_status own) {
-  if (own != ROOST_OK) return HAS_FAILED;
-  bool has_more = r->taken < r->n;
-  bool may_refuse = has_more || r->all.sum > least(r->inbox_room, longest_message(r));
-  return (has_more ? HAS_MORE : 0) | (may_refuse ? MAY_REFUSE : 0) |
-         (r->overlaps ? 0 : LACKS_PIPELINE);
-}
-
-/* Owners grant by need, in rank order. For an ordered write, a rank gets nothing while one before
-   it may have more to come. Returns the owner's news. */
-static int grant(const route *r, route_round *round) {
+/* Returns how many ranks send. In an ordered write, those after one with more to come must wait. */
+static int accept_offers(const route *r, run_list *arriving) {
   const int64_t *offers = r->context->peers->heard;
-  int64_t longest = longest_message(r);
-  int news = 0;
   for (int peer = 0; peer < r->context->ranks; peer++) {
-    int64_t room = news && in_rank_order(r) ? 0 : least(r->inbox_room - round->arriving, longest);
-    int64_t rows = least(rows_in(offers[peer]), room);
-    round->counts.granting[peer] = rows;
-    round->arriving += rows;
-    if (rows < rows_in(offers[peer]) || (offers[peer] & HAS_MORE)) news = HAS_MORE;
+    add_run(arriving, peer, 0, offers[peer] >> NEWS_BITS);
+    if (in_rank_order(r) && (offers[peer] & HAS_MORE)) return peer + 1;
   }
-  return news;
+  return r->context->ranks;
 }
 
-static void book_grants(route *r, route_round *round, route_piece *piece) {
-  peers *p = r->context->peers;
-  round->outbox = piece->outbox;
-  piece->last_round = round->number;
-  for (int peer = 0; peer < r->context->ranks; peer++) {
-    round->counts.from[peer] = p->sent[peer];
-    p->sent[peer] += round->counts.granted[peer];
-    piece->unsent -= round->counts.granted[peer];
-  }
-}
-
-roost_status negotiate(route *r, roost_status own, route_round *round, round_terms *terms) {
-  peers *p = r->context->peers;
-  int ranks = r->context->ranks;
-  route_piece *piece = sending_piece(r);
-  int64_t *rows = round->counts.granted;
-  for (int peer = 0; peer < ranks; peer++)
-    rows[peer] = piece ? p->starts[peer + 1] - p->sent[peer] : 0;
-  int news = news_of_sender(r, own);
-  roost_status status = swap_counts(r->context, rows, &news);
+roost_status negotiate(route *r, roost_status own, int64_t first_round, round_terms *terms) {
+  roost_context *context = r->context;
+  const peers *p = context->peers;
+  route_piece *piece = waiting_piece(r);
+  int news = own_news(r, own);
+  roost_status status = swap_offers(context, piece != NULL, &news);
   *terms = (round_terms){.failed = news & HAS_FAILED, .overlaps = !(news & LACKS_PIPELINE)};
   if (status != ROOST_OK || terms->failed) return status;
 
-  int owners_news = grant(r, round);
-  if (news & MAY_REFUSE) {
-    status = swap_counts(r->context, round->counts.granting, &owners_news);
-    if (status != ROOST_OK) return status;
-    for (int peer = 0; peer < ranks; peer++) rows[peer] = rows_in(p->heard[peer]);
+  timetable *plan = new_timetable(context);
+  if (context->rank >= accept_offers(r, &plan->runs.arriving)) piece = NULL;
+  for (int peer = 0; piece && peer < context->ranks; peer++) {
+    add_run(&plan->runs.sent, peer, p->starts[peer], rows_for(p, peer));
   }
-  terms->last = !(owners_news & HAS_MORE);
-  if (piece) book_grants(r, round, piece);
-  return ROOST_OK;
+  status = settle_timetable(context, r->inbox_room, news & MAY_CROWD ? CUT_RUNS : ALL_FITS);
+  if (piece) {
+    terms->outbox = piece->outbox;
+    piece->last_round = first_round + plan->rounds - 1;
+  }
+  if (!(news & HAS_MORE)) terms->last = !open_next_range(r);
+  return status;
 }

@@ -24,16 +24,16 @@ static route_piece *piece_numbered(route *r, int64_t number) {
   return &r->pieces[number % r->piece_slots];
 }
 
-route_piece *sending_piece(route *r) {
+route_piece *waiting_piece(route *r) {
   route_piece *newest = r->pieces_split > 0 ? piece_numbered(r, r->pieces_split - 1) : NULL;
-  return newest && newest->unsent > 0 ? newest : NULL;
+  return newest && newest->last_round == UNSCHEDULED ? newest : NULL;
 }
 
 /* The partition is stable, so each owner gets a rank's records in that rank's order. */
 static void fill_outbox(route *r, route_piece *piece, batch records) {
   const record_arrays *outbox = &piece->outbox;
   partition split = r->by_owner;
-  split.n = piece->records = piece->unsent = records.n;
+  split.n = piece->records = records.n;
   split.key_size = r->keys.size;
   split.value_size = r->values.size;
   split.keys = records.keys;
@@ -47,47 +47,72 @@ static void fill_outbox(route *r, route_piece *piece, batch records) {
   mark_skipped(r->backend, (uint8_t *)outbox->outcome, 0, records.n);
 }
 
-roost_status split_next_piece(route *r) {
-  bool has_slot = r->pieces_split - r->pieces_returned < r->piece_slots;
-  if (r->taken == r->n || sending_piece(r) || !has_slot) return ROOST_OK;
-  route_piece *piece = piece_numbered(r, r->pieces_split);
-  piece->number = r->pieces_split++;
+/* A range may have no inputs left, and then there is no piece. */
+static roost_status split_piece(route *r, route_piece *piece) {
+  batch records = {0};
+  roost_status status = ROOST_OK;
   piece->first = r->taken;
-  observe(r, STAGE_SPLIT, piece->number, true);
-  batch records = take_piece(r);
+  if (by_ranges(r)) {
+    status = sift_piece(r, piece, &records);
+  } else {
+    records = take_piece(r);
+  }
+  piece->end = r->taken;
   piece->length = records.n;
-  roost_status status = r->combines ? combine_piece(r, piece, &records) : ROOST_OK;
+  if (status != ROOST_OK || records.n == 0) return status;
+  if (r->combines) status = combine_piece(r, piece, &records);
   if (status != ROOST_OK) return status;
   fill_outbox(r, piece, records);
-  observe(r, STAGE_SPLIT, piece->number, false);
-
-  backend *processor = r->backend;
-  peers *p = r->context->peers;
-  int ranks = r->context->ranks;
-  processor->ops->copy(processor, p->starts, r->by_owner.starts,
-                       ((size_t)ranks + 1) * sizeof *p->starts);
-  status = processor->ops->wait(processor);
-  for (int peer = 0; peer < ranks; peer++) p->sent[peer] = p->starts[peer];
-  return status;
+  piece->last_round = UNSCHEDULED;
+  r->pieces_split++;
+  return ROOST_OK;
 }
 
-static void restore_column(const route *r, const route_piece *piece, const column *c,
-                           const char *replies, char *combined) {
-  if (!c->array) return;
-  gather_rows(r->backend, r->combines ? combined : column_piece(c, piece->first), replies,
-              piece->places, piece->records, c->size);
+roost_status split_next_piece(route *r) {
+  bool has_slot = r->pieces_split - r->pieces_returned < r->piece_slots;
+  if (r->taken == r->n || waiting_piece(r) || !has_slot) return ROOST_OK;
+  route_piece *piece = piece_numbered(r, r->pieces_split);
+  piece->number = r->pieces_split;
+  observe(r, STAGE_SPLIT, piece->number, true);
+  roost_status status = split_piece(r, piece);
+  observe(r, STAGE_SPLIT, piece->number, false);
+  if (status != ROOST_OK || piece->length == 0) return status;
+
+  backend *processor = r->backend;
+  processor->ops->copy(processor, r->context->peers->starts, r->by_owner.starts,
+                       ((size_t)r->context->ranks + 1) * sizeof(uint32_t));
+  return processor->ops->wait(processor);
+}
+
+static void restore_piece(const route *r, const route_piece *piece) {
+  record_arrays results = r->sieve.rows;
+  if (!by_ranges(r)) {
+    results.answers = column_piece(&r->answers, piece->first);
+    results.outcome = column_piece(&r->outcome, piece->first);
+  }
+  const record_arrays *to = r->combines ? &r->combined : &results;
+  if (r->answers.array) {
+    gather_rows(r->backend, to->answers, piece->outbox.answers, piece->places, piece->records,
+                r->answers.size);
+  }
+  if (r->outcome.array) {
+    gather_rows(r->backend, to->outcome, piece->outbox.outcome, piece->places, piece->records, 1);
+  }
+  if (r->combines) spread_replies(r, piece, results);
+  if (by_ranges(r)) {
+    deliver_sifted(r, piece);
+  } else {
+    deliver_rows(r, piece->first, piece->length);
+  }
 }
 
 void return_pieces(route *r, bool at_end) {
   for (; r->pieces_returned < r->pieces_split; r->pieces_returned++) {
     const route_piece *piece = piece_numbered(r, r->pieces_returned);
-    if (!at_end && (piece->unsent > 0 || piece->last_round >= r->rounds_settled)) return;
+    if (!at_end && piece->last_round >= r->rounds_settled) return;
     if (!r->answers.array && !r->outcome.array) continue;
     observe(r, STAGE_RESTORE, piece->number, true);
-    restore_column(r, piece, &r->answers, piece->outbox.answers, r->combined.answers);
-    restore_column(r, piece, &r->outcome, piece->outbox.outcome, r->combined.outcome);
-    if (r->combines) spread_replies(r, piece);
-    deliver_rows(r, piece->first, piece->length);
+    restore_piece(r, piece);
     observe(r, STAGE_RESTORE, piece->number, false);
   }
 }

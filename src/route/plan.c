@@ -11,6 +11,10 @@ enum {
    But each costs two collectives, and in each the table may have to grow. */
 enum { PIPELINE_CUTS = 8, GROWING_PIPELINE_CUTS = 4 };
 
+/* About how many passes over the keys cost as much as routing them. A pass through a buffer
+   copies the arrays as well. */
+enum { PASSES_A_ROUTING = 32, BUFFERED_PASSES_A_ROUTING = 2 };
+
 static record_arrays carve_records(const route *r, carver *block, int64_t n) {
   record_arrays box = {.keys = carve(block, n, r->keys.size)};
   if (r->all.flags & CARRY_VALUES) box.values = carve(block, n, r->values.size);
@@ -34,9 +38,7 @@ static void carve_buffers(route *r, carver *block) {
 
 static void carve_alone(void *plan, carver *block, int64_t n) {
   route *r = plan;
-  bool buffered =
-      r->keys.buffered || r->values.buffered || r->answers.buffered || r->outcome.buffered;
-  r->piece_room = buffered ? least(n, r->n) : r->n;
+  r->piece_room = is_buffered(r) ? least(n, r->n) : r->n;
   carve_buffers(r, block);
 }
 
@@ -59,7 +61,8 @@ static void carve_rounds(void *plan, carver *block, int64_t n) {
   /* An owner gets about as much as a sender has; the eighth covers the luck of the hash. */
   r->inbox_room = least(n + n / 8, r->all.sum);
   int in_pipeline = has_replies(r) ? MOST_PIECES : MOST_PIECES - 1;
-  r->piece_slots = r->overlaps ? (int)least(in_pipeline, most(1, divide_up(r->n, n))) : 1;
+  int64_t pieces = by_ranges(r) ? in_pipeline : most(1, divide_up(r->n, n));
+  r->piece_slots = r->overlaps ? (int)least(in_pipeline, pieces) : 1;
   r->inbox_slots = r->overlaps ? MOST_ROUNDS : 1;
 
   carve_buffers(r, block);
@@ -67,6 +70,10 @@ static void carve_rounds(void *plan, carver *block, int64_t n) {
   if (r->combines) {
     r->grouped = carve_groups(r->backend, block, r->piece_room);
     r->combined = carve_records(r, block, r->piece_room);
+  }
+  if (by_ranges(r)) {
+    carve_sieve(r, block);
+    r->sieve.rows = carve_records(r, block, r->piece_room);
   }
   carve_trails(r, block);
   int64_t before = block->used;
@@ -76,9 +83,11 @@ static void carve_rounds(void *plan, carver *block, int64_t n) {
   r->box_bytes = block->used - before;
 }
 
-/* Pieces of different ranks would have to wait for each other if they had to keep rank order. */
+/* Such pieces go one rank after another, so the fewer the better. */
+static bool takes_turns(const route *r) { return in_rank_order(r) && !by_ranges(r); }
+
 static bool may_overlap(const route *r) {
-  return !in_rank_order(r) && r->all.most >= 2 * r->backend->pace.shortest_round;
+  return !takes_turns(r) && r->all.most >= 2 * r->backend->pace.shortest_round;
 }
 
 /* Lets all ranks see the same skew and the same size of shard, so that they cut alike. */
@@ -113,7 +122,7 @@ static int64_t fitting_piece(route *r, int64_t n) {
  */
 static int64_t choose_piece(route *r, int64_t whole, int64_t buckets) {
   if (r->combines) {
-    r->combines = fitting_piece(r, whole) >= (in_rank_order(r) ? whole : LEAST_COMBINED);
+    r->combines = fitting_piece(r, whole) >= (takes_turns(r) ? whole : LEAST_COMBINED);
   }
   if (!may_overlap(r)) return whole;
   int64_t shortest = shortest_piece(r, buckets);
@@ -121,9 +130,36 @@ static int64_t choose_piece(route *r, int64_t whole, int64_t buckets) {
                        adds_keys(r->op->action) ? GROWING_PIPELINE_CUTS : PIPELINE_CUTS);
   if (cuts < 2) return whole;
   r->overlaps = true;
-  int64_t piece = fitting_piece(r, divide_up(r->all.most, cuts));
+  int64_t piece = fitting_piece(r, least(whole, divide_up(r->all.most, cuts)));
   r->overlaps = piece >= shortest;
   return r->overlaps ? piece : whole;
+}
+
+static int64_t row_bytes(const route *r) { return r->keys.size + r->values.size + r->answers.size; }
+
+/* Alike on all ranks, and generous. It spares short batches a collective. */
+static bool may_exceed_scratch(const route *r) {
+  return r->all.most > r->context->peers->least_scratch / 32 / row_bytes(r);
+}
+
+/* Collective. Cuts an ordered write by ranges if taking turns would cost more. With a quarter of a
+   piece to spare, only hot keys overfill a range. */
+static roost_status choose_cut(route *r, int64_t *piece, int64_t buckets) {
+  route ranged = *r;
+  ranged.ranges = 2;
+  int64_t part = fitting_piece(&ranged, choose_piece(&ranged, *piece, buckets));
+  *piece = choose_piece(r, *piece, buckets);
+  totals all = {.sum = fitting_piece(r, *piece) < r->n ? r->n : 0,
+                .most = divide_up(r->n, most(1, part - part / 4)),
+                .flags = is_buffered(r)};
+  roost_status status = agree(r->context, ROOST_OK, &all);
+  double passes = all.flags ? BUFFERED_PASSES_A_ROUTING : PASSES_A_ROUTING;
+  bool pays = (double)all.sum > (double)r->all.most * (1 + (double)all.most / passes);
+  if (status != ROOST_OK || !pays || all.most < 2 || all.most > UINT32_MAX) return status;
+  *r = ranged;
+  r->ranges = all.most;
+  *piece = part;
+  return ROOST_OK;
 }
 
 roost_status plan_route(route *r) {
@@ -131,13 +167,20 @@ roost_status plan_route(route *r) {
   int64_t piece = most(r->all.most, least(r->all.sum, SMALL_BATCH));
   if (context->ranks == 1) return scratch_claim(r->backend, SCRATCH_ROUTE, carve_alone, r, &piece);
 
+  /* A partition counts each owner's rows in each tile of a few thousand, and indexes them by int.
+   */
+  piece = least(piece, ((int64_t)1 << 41) / context->ranks);
+  piece = least(piece, LONGEST_EXCHANGE / 4 / row_bytes(r));
   int64_t buckets = 0;
   roost_status status = survey(r, &buckets);
   if (status != ROOST_OK) return status;
-  /* A partition counts each owner's rows in each tile of a few thousand, and indexes them by int.
-   */
-  piece = least(choose_piece(r, piece, buckets), ((int64_t)1 << 41) / context->ranks);
-  status = scratch_claim(r->backend, SCRATCH_ROUTE, carve_rounds, r, &piece);
+  if (in_rank_order(r) && may_exceed_scratch(r)) {
+    status = choose_cut(r, &piece, buckets);
+  } else {
+    piece = choose_piece(r, piece, buckets);
+  }
+  if (status == ROOST_OK)
+    status = scratch_claim(r->backend, SCRATCH_ROUTE, carve_rounds, r, &piece);
   if (status != ROOST_OK || !context->transport.ops->prepare) return status;
   return context->transport.ops->prepare(context, r->box_bytes);
 }

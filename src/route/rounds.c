@@ -5,7 +5,7 @@
  *   processor   | table k - 1    | restore k - 2, split k + 1, terms | table k       |
  *
  * Every rank starts the same exchanges in the same order, and before any work that could wait for
- * one. A round that has been granted is always served and answered, so outcomes stay exact. */
+ * one. A round that is in a timetable is always served and answered, so outcomes stay exact. */
 #include "state.h"
 #include "trace.h"
 
@@ -35,19 +35,35 @@ static void restore(route *r, bool at_end) {
   trace_end();
 }
 
-static roost_status open_round(route *r, roost_status own, route_round *round, round_terms *terms) {
+static roost_status offer_next_piece(route *r, roost_status own, int64_t first_round,
+                                     round_terms *terms) {
   if (own == ROOST_OK) {
-    round->inbox = r->inboxes[round->number % r->inbox_slots];
-    restore(r, false);
     trace_begin("split");
     roost_status status = split_next_piece(r);
     trace_end();
     if (status != ROOST_OK) return status;
   }
   trace_begin("negotiate");
-  roost_status status = negotiate(r, own, round, terms);
+  roost_status status = negotiate(r, own, first_round, terms);
   trace_end();
-  return status != ROOST_OK || terms->failed ? status : start_exchange(r, round, STAGE_RECORDS);
+  return status;
+}
+
+static bool has_rounds_left(const route *r) {
+  const timetable *plan = &r->context->peers->timetable;
+  return plan->rounds_taken < plan->rounds;
+}
+
+static roost_status open_round(route *r, roost_status own, route_round *round, round_terms *terms) {
+  restore(r, false);
+  if (!has_rounds_left(r)) {
+    roost_status status = offer_next_piece(r, own, round->number, terms);
+    if (status != ROOST_OK || terms->failed) return status;
+  }
+  round->outbox = terms->outbox;
+  round->inbox = r->inboxes[round->number % r->inbox_slots];
+  round->arriving = take_round(&r->context->peers->timetable, &round->runs);
+  return start_exchange(r, round, STAGE_RECORDS);
 }
 
 static roost_status make_rounds(route *r, roost_status *own) {
@@ -55,10 +71,10 @@ static roost_status make_rounds(route *r, roost_status *own) {
   const route_round *unserved = NULL;
   round_terms terms = {0};
   roost_status status = ROOST_OK;
-  for (int64_t number = 0; status == ROOST_OK && !terms.last; number++) {
+  for (int64_t number = 0; status == ROOST_OK && (!terms.last || has_rounds_left(r)); number++) {
     route_round *round = &rounds[number % MOST_ROUNDS];
     *round =
-        (route_round){.number = number, .counts = r->context->peers->counts[number % MOST_ROUNDS]};
+        (route_round){.number = number, .runs = r->context->peers->rounds[number % MOST_ROUNDS]};
     status = open_round(r, *own, round, &terms);
     if (status != ROOST_OK || terms.failed) break;
     if (terms.overlaps) {

@@ -3,31 +3,39 @@
 
 #include "state.h"
 
-roost_status route_open(roost_context *context) {
+static roost_status allocate_peers(roost_context *context) {
   size_t ranks = (size_t)context->ranks;
   peers *p = context->peers = calloc(1, sizeof(peers));
-  if (p) {
-    p->starts = calloc(ranks + 1, sizeof *p->starts);
-    p->messages = calloc(ranks * MESSAGES_PER_PEER, sizeof *p->messages);
-    p->sent = calloc((3 + 3 * MOST_ROUNDS) * ranks, sizeof *p->sent);
-  }
-  if (!p || !p->starts || !p->messages || !p->sent) {
+  if (!p) return fail(ROOST_ERR_MEMORY, "out of host memory");
+  p->starts = calloc(ranks + 1, sizeof *p->starts);
+  p->messages = calloc(most_messages(context->ranks), sizeof *p->messages);
+  p->told = calloc(ranks * 2 * MOST_WORDS, sizeof *p->told);
+  run *runs = p->timetable.runs.sent.runs = calloc(ranks * 2 * (1 + MOST_ROUNDS), sizeof *runs);
+  if (!p->starts || !p->messages || !p->told || !runs) {
     return fail(ROOST_ERR_MEMORY, "out of host memory");
   }
-  p->told = p->sent + ranks;
-  p->heard = p->told + ranks;
-  int64_t *next = p->heard + ranks;
-  for (int i = 0; i < MOST_ROUNDS; i++, next += 3 * ranks) {
-    p->counts[i] = (round_counts){next, next + ranks, next + 2 * ranks};
+  p->heard = p->told + ranks * MOST_WORDS;
+  p->timetable.runs.arriving.runs = runs + ranks;
+  for (int i = 0; i < MOST_ROUNDS; i++) {
+    runs += 2 * ranks;
+    p->rounds[i] = (round_runs){{runs, 0}, {runs + ranks, 0}};
   }
   return ROOST_OK;
+}
+
+roost_status route_open(roost_context *context) {
+  totals limits = {.most = -context->backend->scratch.limit};
+  roost_status status = agree(context, allocate_peers(context), &limits);
+  if (status == ROOST_OK) context->peers->least_scratch = -limits.most;
+  return status;
 }
 
 void route_close(roost_context *context) {
   if (!context->peers) return;
   free(context->peers->starts);
   free(context->peers->messages);
-  free(context->peers->sent);
+  free(context->peers->told);
+  free(context->peers->timetable.runs.sent.runs);
   free(context->peers);
 }
 
@@ -56,17 +64,20 @@ roost_status route_batch(roost_table *t, const operation *op, batch inputs, tota
              .op = op,
              .all = all,
              .n = inputs.n,
+             .ranges = 1,
              .keys = column_of(processor, inputs.keys, t->options.key_size),
              .values = column_of(processor, inputs.values, offer_size(t, op)),
              .answers = column_of(processor, inputs.answers, answer_size(t, op)),
              .outcome = column_of(processor, inputs.outcome, 1)};
   roost_status status = plan_route(&r);
   if (status == ROOST_ERR_FATAL) return status;
+  /* A failure leaves the inputs of the later ranges all over the batch. */
+  if (by_ranges(&r)) mark_skipped(processor, inputs.outcome, 0, r.n);
   status = context->ranks == 1 ? route_alone(&r, status) : route_in_rounds(&r, status);
   if (status == ROOST_ERR_FATAL) return status;
 
   scratch_unclaim(processor, SCRATCH_ROUTE);
-  mark_skipped(processor, inputs.outcome, r.taken, r.n);
+  if (!by_ranges(&r)) mark_skipped(processor, inputs.outcome, r.taken, r.n);
   roost_status waited = processor->ops->wait(processor);
   return waited == ROOST_OK ? status : waited;
 }

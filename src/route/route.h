@@ -4,6 +4,7 @@
 
 #include "table.h"
 
+/* Collective; the status is agreed. */
 roost_status route_open(roost_context *context);
 void route_close(roost_context *context);
 

@@ -1,8 +1,8 @@
 /* A batch on its way, as the files of the route share it.
  *
- * A rank cuts its batch into pieces, and splits each by owner into an outbox. In a round, senders
- * offer what is left of a piece, owners grant what fits an inbox, records travel, owners apply
- * them, and replies return. A piece takes one round, or more if an owner is crowded. */
+ * A rank cuts its batch into pieces, and splits each by owner into an outbox. The ranks offer a
+ * piece each, and settle a timetable for them. In each of its rounds records travel, owners apply
+ * them, and replies return. It has one round, or more if an owner is crowded. */
 #ifndef ROOST_ROUTE_STATE_H
 #define ROOST_ROUTE_STATE_H
 
@@ -21,37 +21,68 @@ typedef struct {
   char *outcome;
 } record_arrays;
 
+#define UNSCHEDULED INT64_MAX
+
 typedef struct {
   int64_t number;
-  int64_t first, length;   /* in the batch */
-  int64_t records, unsent; /* fewer than the length, if it was combined */
-  int64_t last_round;      /* that has sent any of it */
+  int64_t first, end; /* the part of the batch that it was taken from */
+  int64_t length;     /* its inputs */
+  int64_t records;    /* fewer than the length, if it was combined */
+  int64_t last_round; /* that sends any of it; UNSCHEDULED while it waits for a timetable */
+  int64_t *positions; /* of its inputs in the batch, if that is cut by ranges */
   record_arrays outbox;
   uint32_t *places;          /* of the records in the outbox */
   uint32_t *group, *leaders; /* if it was combined: as in a grouping */
 } route_piece;
 
-/* Rows for each rank. */
+/* Rows of a box that go between this rank and one peer. */
 typedef struct {
-  int64_t *from;     /* where its rows begin in the outbox */
-  int64_t *granted;  /* by it */
-  int64_t *granting; /* to it */
-} round_counts;
+  int peer;
+  int64_t first, rows;
+  int64_t ahead, room; /* in a timetable: rows before it in its owner's queue, and those a round */
+} run;
+
+/* At most one run for each rank, and none that is empty. */
+typedef struct {
+  run *runs;
+  int count;
+} run_list;
+
+typedef struct {
+  run_list sent, arriving; /* in the outbox, and in the inbox */
+} round_runs;
+
+typedef struct {
+  round_runs runs;
+  int served; /* arriving runs that earlier rounds have finished */
+  int64_t rounds, rounds_taken;
+} timetable;
 
 typedef struct {
   int64_t number;
   record_arrays outbox, inbox;
-  round_counts counts;
-  int64_t arriving;
+  round_runs runs;
+  int64_t arriving; /* rows */
 } route_round;
 
+enum { MOST_WORDS = 4 };
+
 typedef struct peers {
-  uint32_t *starts; /* of each owner's run in the newest piece, and the end of the last */
-  int64_t *sent;    /* how far into that piece each run has got */
-  int64_t *told, *heard;
-  round_counts counts[MOST_ROUNDS];
+  uint32_t *starts;      /* of each owner's run in the newest piece, and the end of the last */
+  int64_t *told, *heard; /* up to MOST_WORDS for each rank */
+  timetable timetable;
+  round_runs rounds[MOST_ROUNDS];
   transfer *messages;
+  int64_t least_scratch; /* the lowest limit of any rank */
 } peers;
+
+/* Finds the inputs of a range of hashes, a window of the batch at a time. */
+typedef struct {
+  int64_t window;
+  uint32_t *marks, *marked_before; /* as in a range_sifting */
+  void *workspace;
+  record_arrays rows; /* a piece's inputs on the way out, and its results on the way back */
+} sieve;
 
 typedef struct {
   bool in_flight;
@@ -68,13 +99,15 @@ typedef struct {
   totals all;
   int64_t n;
   column keys, values, answers, outcome;
-  int64_t taken; /* of the batch, so far */
+  int64_t range, ranges; /* of hashes; with one, the batch is cut by position */
+  int64_t taken;         /* how far into the batch the pieces of this range have got */
 
   bool combines, overlaps;
   int64_t piece_room, inbox_room, box_bytes;
   int piece_slots, inbox_slots;
   route_piece pieces[MOST_PIECES];
   record_arrays inboxes[MOST_ROUNDS];
+  sieve sieve;
   partition by_owner;
   group_plan grouped;
   record_arrays combined; /* a row for each group */
@@ -88,9 +121,24 @@ static inline bool answers_in_place(const route *r) { return r->op->action == FI
 static inline bool has_replies(const route *r) {
   return r->all.flags & (CARRY_ANSWERS | CARRY_OUTCOME);
 }
-/* Whether owners must get all of one rank's batch before any of the next one's. */
+/* Whether an owner must get all of one rank's inputs of a key before any of the next rank's. */
 static inline bool in_rank_order(const route *r) {
-  return r->table->options.ordered && r->op->action != FIND;
+  return r->table->options.ordered && r->op->action != FIND && r->op->action != REPLACE_ID;
+}
+static inline bool by_ranges(const route *r) { return r->ranges > 1; }
+static inline bool is_buffered(const route *r) {
+  return r->keys.buffered || r->values.buffered || r->answers.buffered || r->outcome.buffered;
+}
+
+static inline void add_run(run_list *list, int peer, int64_t first, int64_t rows) {
+  if (rows > 0) list->runs[list->count++] = (run){peer, first, rows, 0, rows};
+}
+
+/* Returns the rows of all. */
+static inline int64_t lay_end_to_end(run_list *list) {
+  int64_t rows = 0;
+  for (int i = 0; i < list->count; rows += list->runs[i++].rows) list->runs[i].first = rows;
+  return rows;
 }
 
 static inline void observe(const route *r, route_stage stage, int64_t number, bool begins) {
@@ -110,8 +158,8 @@ roost_status plan_route(route *r);
 batch take_piece(route *r);
 /* Hands the results for some rows of the batch to the caller. */
 void deliver_rows(const route *r, int64_t first, int64_t n);
-/* The piece that has records left to send, or null. */
-route_piece *sending_piece(route *r);
+/* The piece that is split but in no timetable yet, or null. */
+route_piece *waiting_piece(route *r);
 /* Splits the next piece, if there is one and its turn has come. */
 roost_status split_next_piece(route *r);
 /* Puts the pieces whose rounds are settled back in order; at the end, all pieces. */
@@ -128,20 +176,49 @@ bool combining_pays(const route *r, int64_t repeats_of_all_ranks);
 /* Replaces the inputs with one for each key. */
 roost_status combine_piece(route *r, const route_piece *piece, batch *inputs);
 /* Gives each input the results that r->combined holds for its group. */
-void spread_replies(const route *r, const route_piece *piece);
+void spread_replies(const route *r, const route_piece *piece, record_arrays results);
+
+/* ---- ranges.c ---- */
+
+/* All of the sieve but its rows, and the pieces' positions. */
+void carve_sieve(route *r, carver *block);
+/* Follows when every rank has offered all of a range. False if that was the last. */
+bool open_next_range(route *r);
+/* Gathers the range's next inputs, which may be none. It fails with ROOST_ERR_FATAL only. */
+roost_status sift_piece(route *r, route_piece *piece, batch *inputs);
+/* Hands the results in the sieve's rows to the caller. */
+void deliver_sifted(const route *r, const route_piece *piece);
+
+/* ---- timetable.c: these fail with ROOST_ERR_FATAL only ---- */
+
+typedef enum {
+  ALL_FITS, /* every owner's runs fit one inbox, so nothing needs telling */
+  CUT_RUNS,
+  KEEP_RUNS_WHOLE /* none may be longer than an inbox */
+} crowding;
+
+/* Collective. Sends each rank its words of `told`, and leaves theirs in `heard`. */
+roost_status swap_words(roost_context *context, int words);
+/* Empties the context's timetable, for the caller to add the runs. Those arriving go by rank. */
+timetable *new_timetable(roost_context *context);
+/* Collective. Gives the runs their rounds, for an inbox of `room` rows. */
+roost_status settle_timetable(roost_context *context, int64_t room, crowding kind);
+/* Lists what the next round carries, and returns the rows that arrive in it. */
+int64_t take_round(timetable *plan, round_runs *parts);
 
 /* ---- negotiate.c ---- */
 
-/* What all ranks learn alike. */
+/* What holds for the rounds of a timetable. All ranks learn the flags alike. */
 typedef struct {
-  bool failed;   /* on some rank, and so the round does not take place */
-  bool last;     /* it takes all that is left */
+  bool failed;   /* on some rank, and so there are no more rounds */
+  bool last;     /* they take all that is left */
   bool overlaps; /* every rank has the memory for a pipeline */
+  record_arrays outbox;
 } round_terms;
 
-/* Collective. Settles what a round carries, given this rank's status. It fails with ROOST_ERR_FATAL
+/* Collective. Settles the next timetable, given this rank's status. It fails with ROOST_ERR_FATAL
    only. */
-roost_status negotiate(route *r, roost_status own, route_round *round, round_terms *terms);
+roost_status negotiate(route *r, roost_status own, int64_t first_round, round_terms *terms);
 
 /* ---- exchange.c: these fail with ROOST_ERR_FATAL only ---- */
 

@@ -44,8 +44,13 @@ typedef struct {
   bool abandoned; /* an exchange failed, and MPI may still touch its memory */
 } transport;
 
-/* Keys and values, to and from each rank. */
-enum { MESSAGES_PER_PEER = 4 };
+/* The bytes of one exchange. No memory holds as much, but it bounds the messages. */
+#define LONGEST_EXCHANGE ((int64_t)1 << 40)
+
+/* Keys and values, to and from each rank, and cut where they are too long. */
+static inline size_t most_messages(int ranks) {
+  return 4 * (size_t)ranks + LONGEST_EXCHANGE / LONGEST_MESSAGE;
+}
 
 extern const transport_ops nccl_transport, mpi_device_transport, mpi_staged_transport,
     mpi_host_transport;

@@ -11,6 +11,7 @@ static struct {
   mishap planned;
   bool struck, gpus_differ;
   int communicators;
+  int64_t collectives;
 } state;
 
 void plan_mishap(mishap planned, bool on_this_rank) {
@@ -29,6 +30,7 @@ bool end_mishap(void) {
 
 /* Whether this call is to fail. */
 static bool fails(unsigned call) {
+  state.collectives += call == AT_COLLECTIVE;
   if (!(state.planned.at & call) || state.planned.after-- > 0) return false;
   state.planned.at = 0;
   state.struck = true;
@@ -41,6 +43,8 @@ void set_timeout(roost_context *context, double seconds) { context->timeout = se
 void pretend_gpus_differ(bool on) { state.gpus_differ = on; }
 
 int nccl_communicators(void) { return state.communicators; }
+
+int64_t collectives_started(void) { return state.collectives; }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names.
 STANDS_IN int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag,

@@ -23,5 +23,7 @@ void set_timeout(roost_context *context, double seconds);
 void pretend_gpus_differ(bool on);
 /* How many this rank has started. */
 int nccl_communicators(void);
+/* The reductions and all-to-alls of the library, on this rank. */
+int64_t collectives_started(void);
 
 #endif

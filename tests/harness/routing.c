@@ -1,5 +1,6 @@
 #include "routing.h"
 
+#include "mishaps.h"
 #include "route/route.h"
 
 typedef struct {
@@ -88,4 +89,23 @@ int64_t end_short_rounds(roost_context *context) {
   context->backend->pace = watch.usual_pace;
   context->observer = NULL;
   return watch.overlaps;
+}
+
+static route_counts counted;
+
+static void count_rounds(route_observer *self, route_stage stage, int64_t number, bool begins) {
+  (void)self, (void)number;
+  counted.rounds += stage == STAGE_RECORDS && begins;
+}
+
+void begin_counting(roost_context *context) {
+  static route_observer counter = {count_rounds};
+  counted = (route_counts){.collectives = -collectives_started()};
+  context->observer = &counter;
+}
+
+route_counts end_counting(roost_context *context) {
+  context->observer = NULL;
+  counted.collectives += collectives_started();
+  return counted;
 }

@@ -24,4 +24,13 @@ void begin_short_rounds(roost_context *context, int64_t n);
 /* Returns how often a round was applied after the next had been sent. */
 int64_t end_short_rounds(roost_context *context);
 
+/* What this rank did on the route. */
+typedef struct {
+  int64_t rounds, collectives;
+} route_counts;
+
+/* Local. Counts until end_counting. It does not nest with short rounds. */
+void begin_counting(roost_context *context);
+route_counts end_counting(roost_context *context);
+
 #endif

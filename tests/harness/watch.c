@@ -10,6 +10,10 @@ static roost_status enter(backend *self) {
   return seen.refuses_stream ? ROOST_ERR_ARGUMENT : real_backend.enter(self);
 }
 
+static bool reaches(backend *self, const void *array, int row_size) {
+  return !seen.reaches_nothing && real_backend.reaches(self, array, row_size);
+}
+
 static void run(backend *self, step_id step, const void *arguments, int64_t n) {
   seen.has_work = true;
   real_backend.run(self, step, arguments, n);
@@ -29,6 +33,7 @@ static void abandon(roost_context *context) {
 watch_log *watch(roost_context *context) {
   watched_backend = real_backend = *context->backend->ops;
   watched_backend.enter = enter;
+  watched_backend.reaches = reaches;
   watched_backend.run = run;
   watched_backend.wait = wait_for_work;
   context->backend->ops = &watched_backend;

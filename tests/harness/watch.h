@@ -7,8 +7,9 @@
 #include <stdbool.h>
 
 typedef struct {
-  bool refuses_stream; /* set by the case: as if the stream were being captured */
-  bool has_work;       /* a step was queued, and not waited for */
+  bool refuses_stream;  /* set by the case: as if the stream were being captured */
+  bool reaches_nothing; /* set by the case: as if every array were host memory */
+  bool has_work;        /* a step was queued, and not waited for */
   int waits;
   int abandons_unannounced; /* exchanges given up before the other ranks were warned */
 } watch_log;

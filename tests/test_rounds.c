@@ -1,0 +1,126 @@
+/* Batches that exceed the scratch memory: their rounds and collectives do not multiply with the
+ * ranks, and an ordered write keeps its order. */
+#include "harness/inputs.h"
+#include "harness/mirror.h"
+#include "harness/routing.h"
+#include "harness/watch.h"
+
+enum {
+  KEYS = 8000,             /* a rank: several pieces of TIGHT_SCRATCH */
+  MOST_ORDERED_ROUNDS = 30 /* twice what the bytes alone would take */
+};
+
+static bool lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
+
+static route_counts count_call(roost_table *table, batch b) {
+  begin_counting(tight_context());
+  CHECK_OK(run_batch(table, b));
+  const route_counts counts = end_counting(tight_context());
+  report("%s: %d rounds, %d collectives", call_name(b.call), (int)counts.rounds,
+         (int)counts.collectives);
+  return counts;
+}
+
+static roost_table_options ordered_options(roost_type type) {
+  roost_table_options options = table_options(8, 8, type);
+  options.ordered = 1;
+  return options;
+}
+
+TEST(an_ordered_write_takes_as_few_rounds_on_any_rank_count) {
+  if (lone_rank() || skip_if(rig.cuda, "the bound is for arrays that need no buffer")) return;
+  roost_table *table = new_table(tight_context(), ordered_options(ROOST_U64));
+  const void *keys = key_range(8, 0, KEYS);
+  uint64_t *values = case_memory(KEYS, sizeof *values);
+  for (int i = 0; i < KEYS; i++) values[i] = (uint64_t)rig.rank;
+  const route_counts counts =
+      count_call(table, (batch){ASSIGN, .n = KEYS, .keys = keys, .values = values});
+  CHECK_AT_MOST(counts.rounds, MOST_ORDERED_ROUNDS);
+  CHECK_OK(run_batch(table, (batch){FIND, .n = KEYS, .keys = keys, .answers = values}));
+  for (int i = 0; i < KEYS && CHECK_EQUAL((int64_t)values[i], rig.ranks - 1);) i++;
+  CHECK_OK(roost_table_destroy(&table));
+}
+
+TEST(a_crowded_owner_needs_no_more_collectives_than_an_even_spread) {
+  if (lone_rank()) return;
+  enum { N = KEYS / 4 };
+  roost_table *table = new_table(tight_context(), width_options(0));
+  const void *spread = key_range(8, 0, N);
+  const void *crowded = keys_owned_by(table, culprit(), N);
+  /* Arrays that need a buffer shorten the pieces, and run_batch varies that from call to call. */
+  const int64_t leeway = rig.cuda ? 2 : 1;
+  const route_counts even = count_call(table, (batch){INSERT, 0, N, spread, .values = spread});
+  const route_counts uneven = count_call(table, (batch){INSERT, 0, N, crowded, .values = crowded});
+  CHECK_AT_MOST(uneven.collectives, leeway * even.collectives);
+  CHECK(leeway * uneven.rounds > even.rounds);
+  CHECK_OK(roost_table_destroy(&table));
+}
+
+/* ---- Results ---- */
+
+/* Ranks differ in length, and the last of three has nothing. One input in `hot` has the same key.
+ */
+static void write_in_every_way(roost_context *context, roost_table_options options, int64_t longest,
+                               int64_t hot) {
+  mirror m = mirror_create(context, options);
+  const int64_t n = rig.rank == 2 && rig.ranks > 3 ? 0 : longest - (rig.rank % 3 * 7);
+  void *keys = random_keys(options.key_size, n, longest);
+  for (int64_t i = 0; i < n; i += hot)
+    make_key(element(keys, i, options.key_size), options.key_size, 5);
+  const batch_call calls[] = {INSERT, ACCUMULATE, ERASE, FIND_OR_INSERT, ASSIGN};
+  for (int i = 0; i < COUNT_OF(calls); i++) {
+    if (takes_call(options, calls[i]))
+      mirror_call(&m, calls[i], n, keys, random_values(options, n));
+  }
+  mirror_destroy(&m);
+}
+
+TEST(ranges_keep_the_order_of_equal_keys_even_where_one_overfills_its_range) {
+  if (lone_rank()) return;
+  for (int kind = 0; kind < KINDS; kind++) {
+    roost_table_options options = kind_options(kind);
+    options.max_values = options.multi ? 3 : 0;
+    if (options.ordered) write_in_every_way(tight_context(), options, 1500, 1500);
+  }
+  write_in_every_way(tight_context(), ordered_options(ROOST_F64), 1500, 3);
+}
+
+TEST(ranges_pass_through_buffers) {
+  if (skip_if(rig.cuda || rig.ranks < 4, "stands in for four GPUs")) return;
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.scratch_limit = TIGHT_SCRATCH;
+  roost_context *context = new_context(&options);
+  watch(context)->reaches_nothing = true;
+  mirror m = mirror_create(context, ordered_options(ROOST_U64));
+  enum { N = 600 };
+  begin_counting(context);
+  mirror_call(&m, FIND_OR_INSERT, N, random_keys(8, N, N), random_values(m.options, N));
+  CHECK_AT_MOST(end_counting(context).rounds, 4);
+  mirror_destroy(&m);
+  CHECK_OK(roost_context_destroy(&context));
+}
+
+TEST(ranges_overlap_and_combine) {
+  if (lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.scratch_limit = 3 << 20;
+  roost_context *context = new_context(&options);
+  begin_short_rounds(context, 1000);
+  write_in_every_way(context, ordered_options(ROOST_U64), 1 << 16, 4);
+  const int64_t overlaps = end_short_rounds(context);
+  /* On two ranks, or through buffers, taking turns may be the cheaper way. */
+  CHECK(overlaps > 0 || rig.ranks == 2 || rig.cuda);
+  CHECK_OK(roost_context_destroy(&context));
+}
+
+TEST(outcomes_are_exact_when_memory_runs_out_between_ranges) {
+  if (lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
+  roost_table_options options = ordered_options(ROOST_U64);
+  options.memory_limit = 1 << 17;
+  mirror m = mirror_create(tight_context(), options);
+  const batch b = overlapping_batch(&m, FIND_OR_INSERT, 0, KEYS);
+  CHECK_AGREED(mirror_batch(&m, b), ROOST_ERR_MEMORY, ANY_RANK);
+  CHECK(sum_over_ranks(count_outcomes(b.outcome, b.n, ROOST_ABSENT)) > 0);
+  CHECK(sum_over_ranks(count_outcomes(b.outcome, b.n, ROOST_SKIPPED)) > 0);
+  mirror_destroy(&m);
+}
