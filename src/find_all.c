@@ -1,22 +1,30 @@
-/* roost_count and roost_find_all. The counts come first, and become the offsets. Then each rank
- * asks for its values in windows of the output, so that a run of any length fits the scratch
- * memory. */
+/* roost_count and roost_find_all. The counts come first, and become the offsets. Between ranks the
+ * values then travel as in route/fetch.h. A lone rank fetches them here, in windows of the output,
+ * so that a run of any length fits the scratch memory. So do ranks that crowd one owner. */
 #include "checks.h"
 #include "column.h"
+#include "route/fetch.h"
 #include "route/route.h"
 #include "spans.h"
 
 /* ---- Counts ---- */
 
-/* Begins the call, given the status of its other checks, and counts each key's values. */
+/* Begins the call, given the status of its other checks, and counts each key's values. Between
+   ranks they go into the ledger, if there is one and any rank wants values. */
 static roost_status begin_by_counting(roost_table *t, const char *name, roost_status status,
-                                      int64_t n, const void *keys, void *counts) {
+                                      int64_t n, const void *keys, void *counts, ledger *book,
+                                      bool wants_values) {
   batch queries = {0};
   if (status == ROOST_OK) status = check_array("keys", keys, n);
   if (n > 0) queries = (batch){.n = n, .keys = keys, .answers = counts};
   totals all = route_totals(queries);
+  if (wants_values && t->context->ranks > 1) all.flags |= KEEP_LEDGER;
   status = table_call_begin(t, name, 0, status, &all);
   if (status != ROOST_OK) return status;
+  if (book && (all.flags & KEEP_LEDGER)) {
+    book->offsets = column_of(t->context->backend, counts, sizeof(int64_t));
+    return route_counts(book, queries, all);
+  }
   return route_batch(t, &(operation){.action = FIND, .reading = READ_COUNT}, queries, all);
 }
 
@@ -28,9 +36,9 @@ static roost_status check_numbers(const char *name, const int64_t *numbers, int6
 
 roost_status roost_count(roost_table *t, int64_t n, const void *keys, int64_t *counts) {
   if (!t) return null_table();
-  return call_end(
-      t->context,
-      begin_by_counting(t, "roost_count", check_numbers("counts", counts, n), n, keys, counts));
+  return call_end(t->context,
+                  begin_by_counting(t, "roost_count", check_numbers("counts", counts, n), n, keys,
+                                    counts, NULL, false));
 }
 
 /* ---- Offsets ---- */
@@ -51,7 +59,7 @@ static void plan_offsets(void *plan, carver *block, int64_t n) {
 static roost_status sum_counts(backend *processor, int64_t *offsets, int64_t n, int64_t *total) {
   offset_plan plan = {.backend = processor};
   int64_t piece = n;
-  roost_status status = scratch_claim(processor, SCRATCH_CALL, plan_offsets, &plan, &piece);
+  roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_offsets, &plan, &piece);
   for (int64_t first = 0; first < n && status == ROOST_OK; first += piece) {
     int64_t length = least(piece, n - first);
     size_t bytes = (size_t)length * sizeof *offsets;
@@ -61,7 +69,7 @@ static roost_status sum_counts(backend *processor, int64_t *offsets, int64_t n, 
     processor->ops->copy(processor, offsets + first, plan.sums + 1, bytes);
     status = processor->ops->wait(processor);
   }
-  scratch_unclaim(processor, SCRATCH_CALL);
+  scratch_unclaim(processor, SCRATCH_GROUPS);
   if (status != ROOST_OK) return status;
   processor->ops->copy(processor, offsets + n, total, sizeof *total);
   return processor->ops->wait(processor);
@@ -164,29 +172,41 @@ static roost_status check_outputs(int64_t n, const int64_t *offsets, int64_t roo
   return status == ROOST_OK ? check_alignment("values", values) : status;
 }
 
+/* Begins the call, and writes the offsets. The status is agreed. */
+static roost_status find_offsets(ledger *book, value_query *query, int64_t *offsets, int64_t room) {
+  roost_table *t = book->table;
+  roost_status status = check_outputs(query->n, offsets, room, query->values);
+  status = begin_by_counting(t, "roost_find_all", status, query->n, query->keys, offsets, book,
+                             query->values != NULL);
+  if (status != ROOST_OK) return status;
+  if (offsets) status = sum_counts(t->context->backend, offsets, query->n, &query->total);
+  if (!query->values) query->total = 0;
+  /* ROOST_ERR_ROOM promises offsets on every rank, so any other failure comes first. */
+  return agree(t->context, status, NULL);
+}
+
 roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t *offsets,
                             int64_t room, void *values) {
   if (!t) return null_table();
   backend *processor = t->context->backend;
   if (t->options.value_size == 0) values = NULL;
-  roost_status status = begin_by_counting(
-      t, "roost_find_all", check_outputs(n, offsets, room, values), n, keys, offsets);
-  if (status != ROOST_OK) return call_end(t->context, status);
-
-  int64_t total = 0;
-  if (offsets) status = sum_counts(processor, offsets, n, &total);
-  /* ROOST_ERR_ROOM promises offsets on every rank, so any other failure comes first. */
-  status = agree(t->context, status, NULL);
-  if (status != ROOST_OK) return call_end(t->context, status);
-  if (values && room < total) {
-    status = fail(ROOST_ERR_ROOM, "the keys have %lld values, and room is %lld", (long long)total,
-                  (long long)room);
+  ledger book = {.table = t};
+  value_query query = {n, keys, 0, values};
+  roost_status status = find_offsets(&book, &query, offsets, room);
+  bool asks_singly = status == ROOST_OK;
+  if (status == ROOST_OK && values && room < query.total) {
+    status = fail(ROOST_ERR_ROOM, "the keys have %lld values, and room is %lld",
+                  (long long)query.total, (long long)room);
   }
+  if (asks_singly && t->context->ranks > 1) status = fetch_runs(&book, query, status, &asks_singly);
+  close_ledger(&book);
+  if (!asks_singly) return call_end(t->context, status);
+
   value_fetch fetch = {.table = t,
                        .backend = processor,
                        .direct = t->options.multi && t->context->ranks == 1,
                        .n = n,
-                       .total = values ? total : 0,
+                       .total = query.total,
                        .keys = column_of(processor, keys, t->options.key_size),
                        .offsets = column_of(processor, offsets, sizeof *offsets),
                        .values = column_of(processor, values, t->options.value_size),

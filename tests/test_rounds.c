@@ -12,10 +12,10 @@ enum {
 
 static bool lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
 
-static route_counts count_call(roost_table *table, batch b) {
+static route_tally count_call(roost_table *table, batch b) {
   begin_counting(tight_context());
   CHECK_OK(run_batch(table, b));
-  const route_counts counts = end_counting(tight_context());
+  const route_tally counts = end_counting(tight_context());
   report("%s: %d rounds, %d collectives", call_name(b.call), (int)counts.rounds,
          (int)counts.collectives);
   return counts;
@@ -33,7 +33,7 @@ TEST(an_ordered_write_takes_as_few_rounds_on_any_rank_count) {
   const void *keys = key_range(8, 0, KEYS);
   uint64_t *values = case_memory(KEYS, sizeof *values);
   for (int i = 0; i < KEYS; i++) values[i] = (uint64_t)rig.rank;
-  const route_counts counts =
+  const route_tally counts =
       count_call(table, (batch){ASSIGN, .n = KEYS, .keys = keys, .values = values});
   CHECK_AT_MOST(counts.rounds, MOST_ORDERED_ROUNDS);
   CHECK_OK(run_batch(table, (batch){FIND, .n = KEYS, .keys = keys, .answers = values}));
@@ -49,8 +49,8 @@ TEST(a_crowded_owner_needs_no_more_collectives_than_an_even_spread) {
   const void *crowded = keys_owned_by(table, culprit(), N);
   /* Arrays that need a buffer shorten the pieces, and run_batch varies that from call to call. */
   const int64_t leeway = rig.cuda ? 2 : 1;
-  const route_counts even = count_call(table, (batch){INSERT, 0, N, spread, .values = spread});
-  const route_counts uneven = count_call(table, (batch){INSERT, 0, N, crowded, .values = crowded});
+  const route_tally even = count_call(table, (batch){INSERT, 0, N, spread, .values = spread});
+  const route_tally uneven = count_call(table, (batch){INSERT, 0, N, crowded, .values = crowded});
   CHECK_AT_MOST(uneven.collectives, leeway * even.collectives);
   CHECK(leeway * uneven.rounds > even.rounds);
   CHECK_OK(roost_table_destroy(&table));

@@ -145,3 +145,48 @@ TEST(a_zipf_sum_sends_under_half_of_its_payload_and_others_send_just_that) {
   options.ordered = 1;
   CHECK(share_sent(options, COMBINED_BATCH, skewed) == 1);
 }
+
+/* Every rank asks for all n keys, of which half are absent. Returns the bytes that all ranks sent,
+   beyond a key and a count for each query to another rank, and that key's values. In keys a query.
+ */
+static double extra_for_find_all(roost_context *context, roost_table_options options, int64_t n,
+                                 int copies) {
+  mirror m = mirror_create(context, options);
+  for (int i = 0; i < copies; i++) mirror_range(&m, INSERT, 0, n / 2);
+  const void *keys = key_range(options.key_size, 0, n);
+  const int64_t before = stats_of(m.table).bytes_sent;
+  CHECK_OK(mirror_find_all(&m, n, keys, ROOM_EXACT));
+  const int64_t sent = sum_over_ranks(stats_of(m.table).bytes_sent - before);
+  const int64_t key_bytes = n * options.key_size * (rig.ranks - 1);
+  const int64_t payload =
+      key_bytes + (((n * 8) + (n / 2 * copies * options.value_size)) * (rig.ranks - 1));
+  report("%d values a key: %lld bytes for a payload of %lld", copies, (long long)sent,
+         (long long)payload);
+  mirror_destroy(&m);
+  return (double)(sent - payload) / (double)key_bytes;
+}
+
+TEST(find_all_sends_a_key_once_and_its_values_bare) {
+  if (lone_rank()) return;
+  CHECK(extra_for_find_all(default_context(), multi_options(8, 8), 2000, 8) == 0);
+  CHECK(extra_for_find_all(default_context(), width_options(0), 2000, 1) == 0);
+}
+
+TEST(find_all_in_little_scratch_sends_a_key_twice_at_most) {
+  if (lone_rank() || skip_if(rig.ranks > 8, "needs more scratch")) return;
+  /* The values take several windows; then the keys take several ledgers too. */
+  CHECK(extra_for_find_all(tight_context(), multi_options(8, 400), 40, 20) == 0);
+  CHECK(extra_for_find_all(tight_context(), multi_options(8, 8), 2000, 8) == 1);
+  CHECK(extra_for_find_all(tight_context(), width_options(0), 2000, 1) == 1);
+}
+
+TEST(find_all_works_when_all_keys_have_one_owner) {
+  if (lone_rank()) return;
+  for (int64_t n = 100; n <= 1600; n *= 4) {
+    mirror m = mirror_create(tight_context(), multi_options(8, 8));
+    const void *keys = keys_owned_by(m.table, culprit(), n);
+    mirror_call(&m, INSERT, n / 2, keys, random_values(m.options, n));
+    CHECK_OK(mirror_find_all(&m, n, keys, rig.rank == 1 ? ROOM_NONE : ROOM_EXACT));
+    mirror_destroy(&m);
+  }
+}

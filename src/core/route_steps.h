@@ -12,7 +12,10 @@
   X(mark_range, range_sifting)         \
   X(list_range, range_sifting)         \
   X(take_sifted, sifted_rows)          \
-  X(put_sifted, sifted_rows)
+  X(put_sifted, sifted_rows)           \
+  X(file_request, request_filing)      \
+  X(find_reach, reach_search)          \
+  X(move_spanned_value, spanned_values)
 
 enum { SAMPLE_KEYS = 2048, SAMPLE_CELLS = 2 * SAMPLE_KEYS };
 
@@ -115,6 +118,56 @@ ROOST_INLINE void put_sifted(const sifted_rows *a, int64_t i) {
   } else {
     copy_slice(in_window(a, part), a->rows + part.at, part.bytes);
   }
+}
+
+/* ---- Ledgers, as in route/fetch.h ---- */
+
+typedef struct {
+  const int64_t *offsets;
+  const uint32_t *rows;
+  int64_t *counts, *places;
+} request_filing;
+
+ROOST_INLINE void file_request(const request_filing *a, int64_t i) {
+  a->counts[a->rows[i]] = a->offsets[i + 1] - a->offsets[i];
+  a->places[a->rows[i]] = a->offsets[i];
+}
+
+/* Among one peer's rows the places must rise, unless `place` lies before them all. */
+typedef struct {
+  const int64_t *bounds, *starts, *places;
+  int64_t place;
+  int64_t *reach;
+} reach_search;
+
+ROOST_INLINE void find_reach(const reach_search *a, int64_t peer) {
+  int64_t row = a->bounds[peer];
+  int64_t rows = a->bounds[peer + 1] - row;
+  int64_t before = 0;
+  if (rows > 0) {
+    row += search_spans(a->places + row, (uint32_t)rows, a->place);
+    before = most(0, least(a->place - a->places[row], a->starts[row + 1] - a->starts[row]));
+  }
+  a->reach[peer] = a->starts[row] + before;
+}
+
+/* The values of some spans: end to end in a box, and each span's at its place in an array. */
+typedef struct {
+  span_list spans;
+  const int64_t *places;
+  int64_t first, first_place; /* with which the box and the array begin */
+  char *box, *runs;
+  slicing cut;
+  bool unpacks; /* from the box */
+} spanned_values;
+
+ROOST_INLINE void move_spanned_value(const spanned_values *a, int64_t i) {
+  slice part = nth_slice(a->cut, i);
+  span_place at = place_in_spans(a->spans, a->first + part.item);
+  int64_t place = a->places[at.span] + at.offset - a->first_place;
+  char *placed = a->runs + place * a->cut.size + part.offset;
+  char *packed = a->box + part.at;
+  copy_slice(a->unpacks ? placed : packed, a->unpacks ? packed : placed, part.bytes);
 }
 
 #endif

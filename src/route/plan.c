@@ -162,6 +162,21 @@ static roost_status choose_cut(route *r, int64_t *piece, int64_t buckets) {
   return ROOST_OK;
 }
 
+/* A ledger lists the keys of one piece, each by itself. */
+static bool keeps_ledger(route *r, int64_t whole) {
+  if (!r->ledger) return false;
+  route single = *r;
+  single.combines = false;
+  r->ledger->kept = fitting_piece(&single, whole) >= r->n;
+  if (r->ledger->kept) r->combines = false;
+  return r->ledger->kept;
+}
+
+roost_status prepare_transport(const route *r) {
+  const transport_ops *ops = r->context->transport.ops;
+  return ops->prepare ? ops->prepare(r->context, r->box_bytes) : ROOST_OK;
+}
+
 roost_status plan_route(route *r) {
   roost_context *context = r->context;
   int64_t piece = most(r->all.most, least(r->all.sum, SMALL_BATCH));
@@ -176,11 +191,10 @@ roost_status plan_route(route *r) {
   if (status != ROOST_OK) return status;
   if (in_rank_order(r) && may_exceed_scratch(r)) {
     status = choose_cut(r, &piece, buckets);
-  } else {
+  } else if (!keeps_ledger(r, piece)) {
     piece = choose_piece(r, piece, buckets);
   }
   if (status == ROOST_OK)
     status = scratch_claim(r->backend, SCRATCH_ROUTE, carve_rounds, r, &piece);
-  if (status != ROOST_OK || !context->transport.ops->prepare) return status;
-  return context->transport.ops->prepare(context, r->box_bytes);
+  return status == ROOST_OK ? prepare_transport(r) : status;
 }

@@ -19,7 +19,7 @@ static roost_status serve(route *r, const route_round *round, roost_status *own)
   observe(r, STAGE_TABLE, round->number, true);
   if (*own == ROOST_OK) {
     trace_begin("apply");
-    *own = apply_here(r->table, r->op, arrived);
+    *own = r->ledger ? count_into_ledger(r, round, arrived) : apply_here(r->table, r->op, arrived);
     trace_end();
   } else {
     mark_skipped(r->backend, arrived.outcome, 0, arrived.n);
@@ -47,11 +47,6 @@ static roost_status offer_next_piece(route *r, roost_status own, int64_t first_r
   roost_status status = negotiate(r, own, first_round, terms);
   trace_end();
   return status;
-}
-
-static bool has_rounds_left(const route *r) {
-  const timetable *plan = &r->context->peers->timetable;
-  return plan->rounds_taken < plan->rounds;
 }
 
 static roost_status open_round(route *r, roost_status own, route_round *round, round_terms *terms) {

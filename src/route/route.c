@@ -9,12 +9,14 @@ static roost_status allocate_peers(roost_context *context) {
   if (!p) return fail(ROOST_ERR_MEMORY, "out of host memory");
   p->starts = calloc(ranks + 1, sizeof *p->starts);
   p->messages = calloc(most_messages(context->ranks), sizeof *p->messages);
-  p->told = calloc(ranks * 2 * MOST_WORDS, sizeof *p->told);
+  p->told = calloc(ranks * 2 * (MOST_WORDS + 1), sizeof *p->told);
   run *runs = p->timetable.runs.sent.runs = calloc(ranks * 2 * (1 + MOST_ROUNDS), sizeof *runs);
   if (!p->starts || !p->messages || !p->told || !runs) {
     return fail(ROOST_ERR_MEMORY, "out of host memory");
   }
   p->heard = p->told + ranks * MOST_WORDS;
+  p->fetched = p->heard + ranks * MOST_WORDS;
+  p->given = p->fetched + ranks;
   p->timetable.runs.arriving.runs = runs + ranks;
   for (int i = 0; i < MOST_ROUNDS; i++) {
     runs += 2 * ranks;
@@ -54,30 +56,46 @@ static roost_status route_alone(route *r, roost_status status) {
   return status;
 }
 
-roost_status route_batch(roost_table *t, const operation *op, batch inputs, totals all) {
-  roost_context *context = t->context;
-  backend *processor = context->backend;
-  if (all.sum == 0) return ROOST_OK;
-  route r = {.table = t,
-             .context = context,
-             .backend = processor,
-             .op = op,
-             .all = all,
-             .n = inputs.n,
-             .ranges = 1,
-             .keys = column_of(processor, inputs.keys, t->options.key_size),
-             .values = column_of(processor, inputs.values, offer_size(t, op)),
-             .answers = column_of(processor, inputs.answers, answer_size(t, op)),
-             .outcome = column_of(processor, inputs.outcome, 1)};
-  roost_status status = plan_route(&r);
+route route_of(roost_table *t, const operation *op, batch inputs, totals all) {
+  backend *processor = t->context->backend;
+  return (route){.table = t,
+                 .context = t->context,
+                 .backend = processor,
+                 .op = op,
+                 .all = all,
+                 .n = inputs.n,
+                 .ranges = 1,
+                 .keys = column_of(processor, inputs.keys, t->options.key_size),
+                 .values = column_of(processor, inputs.values, offer_size(t, op)),
+                 .answers = column_of(processor, inputs.answers, answer_size(t, op)),
+                 .outcome = column_of(processor, inputs.outcome, 1)};
+}
+
+static roost_status run_route(route *r) {
+  backend *processor = r->backend;
+  uint8_t *outcome = (uint8_t *)r->outcome.array;
+  if (r->all.sum == 0) return ROOST_OK;
+  roost_status status = plan_route(r);
   if (status == ROOST_ERR_FATAL) return status;
   /* A failure leaves the inputs of the later ranges all over the batch. */
-  if (by_ranges(&r)) mark_skipped(processor, inputs.outcome, 0, r.n);
-  status = context->ranks == 1 ? route_alone(&r, status) : route_in_rounds(&r, status);
+  if (by_ranges(r)) mark_skipped(processor, outcome, 0, r->n);
+  status = r->context->ranks == 1 ? route_alone(r, status) : route_in_rounds(r, status);
   if (status == ROOST_ERR_FATAL) return status;
 
   scratch_unclaim(processor, SCRATCH_ROUTE);
-  if (!by_ranges(&r)) mark_skipped(processor, inputs.outcome, r.taken, r.n);
+  if (!by_ranges(r)) mark_skipped(processor, outcome, r->taken, r->n);
   roost_status waited = processor->ops->wait(processor);
   return waited == ROOST_OK ? status : waited;
+}
+
+roost_status route_batch(roost_table *t, const operation *op, batch inputs, totals all) {
+  route r = route_of(t, op, inputs, all);
+  return run_route(&r);
+}
+
+roost_status route_counts(ledger *book, batch queries, totals all) {
+  static const operation op = {.action = FIND, .reading = READ_COUNT};
+  route r = route_of(book->table, &op, queries, all);
+  r.ledger = book;
+  return run_route(&r);
 }

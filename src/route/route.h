@@ -8,6 +8,9 @@
 roost_status route_open(roost_context *context);
 void route_close(roost_context *context);
 
+/* The flags of a call's totals. What any rank needs carried, all ranks carry. */
+enum { CARRY_VALUES = 1, CARRY_ANSWERS = 2, CARRY_OUTCOME = 4, KEEP_LEDGER = 8 };
+
 /* What a rank brings to the call's first agreement. */
 totals route_totals(batch inputs);
 /* Runs a call that the ranks have agreed on, with the combined totals. The status is agreed. */

@@ -7,11 +7,9 @@
 #define ROOST_ROUTE_STATE_H
 
 #include "column.h"
+#include "fetch.h"
 #include "groups.h"
 #include "route.h"
-
-/* What any rank needs carried, all ranks carry. */
-enum { CARRY_VALUES = 1, CARRY_ANSWERS = 2, CARRY_OUTCOME = 4 };
 
 /* In a pipeline one piece is being split, one travels, and one waits for its replies. */
 enum { MOST_PIECES = 3, MOST_ROUNDS = 2 };
@@ -68,8 +66,9 @@ typedef struct {
 enum { MOST_WORDS = 4 };
 
 typedef struct peers {
-  uint32_t *starts;      /* of each owner's run in the newest piece, and the end of the last */
-  int64_t *told, *heard; /* up to MOST_WORDS for each rank */
+  uint32_t *starts;         /* of each owner's run in the newest piece, and the end of the last */
+  int64_t *told, *heard;    /* up to MOST_WORDS for each rank */
+  int64_t *fetched, *given; /* how far each rank's values have got in the two books of a ledger */
   timetable timetable;
   round_runs rounds[MOST_ROUNDS];
   transfer *messages;
@@ -102,6 +101,8 @@ typedef struct {
   int64_t range, ranges; /* of hashes; with one, the batch is cut by position */
   int64_t taken;         /* how far into the batch the pieces of this range have got */
 
+  ledger *ledger; /* or null */
+
   bool combines, overlaps;
   int64_t piece_room, inbox_room, box_bytes;
   int piece_slots, inbox_slots;
@@ -130,6 +131,11 @@ static inline bool is_buffered(const route *r) {
   return r->keys.buffered || r->values.buffered || r->answers.buffered || r->outcome.buffered;
 }
 
+static inline bool has_rounds_left(const route *r) {
+  const timetable *plan = &r->context->peers->timetable;
+  return plan->rounds_taken < plan->rounds;
+}
+
 static inline void add_run(run_list *list, int peer, int64_t first, int64_t rows) {
   if (rows > 0) list->runs[list->count++] = (run){peer, first, rows, 0, rows};
 }
@@ -146,11 +152,17 @@ static inline void observe(const route *r, route_stage stage, int64_t number, bo
   if (observer) observer->note(observer, stage, number, begins);
 }
 
+/* ---- route.c ---- */
+
+route route_of(roost_table *t, const operation *op, batch inputs, totals all);
+
 /* ---- plan.c ---- */
 
 /* Collective. Chooses how to cut and whether to combine, and claims SCRATCH_ROUTE. The status is
    this rank's own. */
 roost_status plan_route(route *r);
+/* Local, once the boxes are carved. */
+roost_status prepare_transport(const route *r);
 
 /* ---- pieces.c ---- */
 
@@ -188,6 +200,15 @@ bool open_next_range(route *r);
 roost_status sift_piece(route *r, route_piece *piece, batch *inputs);
 /* Hands the results in the sieve's rows to the caller. */
 void deliver_sifted(const route *r, const route_piece *piece);
+
+/* ---- ledger.c ---- */
+
+enum { LONGEST_LEDGER = 1 << 30 }; /* rows; spans are searched with 32 bits */
+
+/* How many keys each rank may bring to one ledger. Alike on all ranks. */
+int64_t keys_a_ledger(const roost_table *t);
+/* Serves a round in place of apply_here. */
+roost_status count_into_ledger(route *r, const route_round *round, batch arrived);
 
 /* ---- timetable.c: these fail with ROOST_ERR_FATAL only ---- */
 

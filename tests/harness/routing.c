@@ -91,7 +91,7 @@ int64_t end_short_rounds(roost_context *context) {
   return watch.overlaps;
 }
 
-static route_counts counted;
+static route_tally counted;
 
 static void count_rounds(route_observer *self, route_stage stage, int64_t number, bool begins) {
   (void)self, (void)number;
@@ -100,11 +100,11 @@ static void count_rounds(route_observer *self, route_stage stage, int64_t number
 
 void begin_counting(roost_context *context) {
   static route_observer counter = {count_rounds};
-  counted = (route_counts){.collectives = -collectives_started()};
+  counted = (route_tally){.collectives = -collectives_started()};
   context->observer = &counter;
 }
 
-route_counts end_counting(roost_context *context) {
+route_tally end_counting(roost_context *context) {
   context->observer = NULL;
   counted.collectives += collectives_started();
   return counted;

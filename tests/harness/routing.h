@@ -27,10 +27,10 @@ int64_t end_short_rounds(roost_context *context);
 /* What this rank did on the route. */
 typedef struct {
   int64_t rounds, collectives;
-} route_counts;
+} route_tally;
 
 /* Local. Counts until end_counting. It does not nest with short rounds. */
 void begin_counting(roost_context *context);
-route_counts end_counting(roost_context *context);
+route_tally end_counting(roost_context *context);
 
 #endif
