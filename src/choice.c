@@ -61,27 +61,37 @@ bool shares_gpu(const gpu_id *ids, int count, int mine) {
 }
 
 #if ROOST_WITH_CUDA
-/* Every rank has arrived by now, so these blocking calls cannot wait for long. */
+static roost_status start_and_compare_gpus(roost_context *context, MPI_Comm node, gpu_id *ids) {
+  int local_rank = 0;
+  int local_ranks = 0;
+  MPI_Comm_rank(node, &local_rank);
+  MPI_Comm_size(node, &local_ranks);
+  roost_status status = ids ? cuda_backend_create(local_rank, &ids[local_rank], &context->backend)
+                            : fail(ROOST_ERR_MEMORY, "out of host memory");
+  status = agree(context, status, NULL);
+  if (status != ROOST_OK || !ids) return status;
+  MPI_Request request = MPI_REQUEST_NULL;
+  status = check_mpi(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, ids, sizeof *ids, MPI_BYTE,
+                                    node, &request));
+  if (status == ROOST_OK) status = wait_for_requests(context, 1, &request);
+  totals sharing = {.sum = status == ROOST_OK && shares_gpu(ids, local_ranks, local_rank)};
+  status = agree(context, status, &sharing);
+  context->transport.ranks_share_gpu = sharing.sum > 0;
+  return status;
+}
+
+/* MPI has no split that does not block. But every rank has just agreed to come here. */
 static roost_status start_gpu(roost_context *context) {
   MPI_Comm node = MPI_COMM_NULL;
   roost_status status =
       check_mpi(MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   if (status != ROOST_OK) return status;
-  int local_rank = 0;
   int local_ranks = 0;
-  MPI_Comm_rank(node, &local_rank);
   MPI_Comm_size(node, &local_ranks);
   gpu_id *ids = calloc((size_t)local_ranks, sizeof *ids);
-  status = ids ? cuda_backend_create(local_rank, &ids[local_rank], &context->backend)
-               : fail(ROOST_ERR_MEMORY, "out of host memory");
-  status = agree(context, status, NULL);
-  if (status == ROOST_OK && ids) {
-    status = check_mpi(
-        MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, ids, sizeof *ids, MPI_BYTE, node));
-    totals sharing = {.sum = shares_gpu(ids, local_ranks, local_rank)};
-    status = agree(context, status, &sharing);
-    context->transport.ranks_share_gpu = sharing.sum > 0;
-  }
+  status = start_and_compare_gpus(context, node, ids);
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): MPI cannot cancel a collective, and may write them.
+  if (status == ROOST_ERR_FATAL) return status;
   free(ids);
   MPI_Comm_free(&node);
   return status;

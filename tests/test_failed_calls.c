@@ -35,16 +35,26 @@ TEST(too_little_room_on_one_rank_leaves_no_work_on_the_others) {
   CHECK_OK(roost_context_destroy(&context));
 }
 
-STAGED_TEST(the_other_ranks_are_warned_before_an_exchange_is_given_up, STAGE_LATE) {
+static void fail_in_insert(mishap planned) {
   if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
   enum { KEYS = 20000 };
   roost_context *context = new_context(NULL);
   roost_table *table = new_table(context, table_options(8, 0, ROOST_BYTES));
   const watch_log *seen = watch(context);
-  plan_mishap((mishap){.at = AT_SEND}, is_culprit());
+  plan_mishap(planned, is_culprit());
   CHECK_STATUS(roost_insert(table, KEYS, key_range(8, 0, KEYS), NULL, NULL), ROOST_ERR_FATAL);
   CHECK(end_mishap());
+  CHECK(seen->abandons > 0);
   CHECK_EQUAL(seen->abandons_unannounced, 0);
   CHECK_OK(roost_table_destroy(&table));
   CHECK_OK(roost_context_destroy(&context));
+}
+
+STAGED_TEST(the_other_ranks_are_warned_before_an_exchange_is_given_up, STAGE_LATE) {
+  fail_in_insert((mishap){.at = AT_SEND});
+}
+
+/* The second all-to-all fails, by when every rank has reached the rounds. */
+STAGED_TEST(ranks_with_no_exchange_in_flight_give_up_the_transport_too, STAGE_LATE) {
+  fail_in_insert((mishap){.at = AT_COLLECTIVE, .after = 2});
 }

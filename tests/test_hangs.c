@@ -50,6 +50,18 @@ STAGED_TEST(a_wait_past_the_timeout_is_fatal_and_destroy_returns, STAGE_LATE) {
   if (is_culprit()) time_out_and_destroy(context, table);
 }
 
+STAGED_TEST(a_rank_that_stops_while_gpus_are_compared_is_fatal_after_the_timeout, STAGE_LATE) {
+  if (skip_if(!rig.cuda || rig.ranks == 1, "needs two ranks with GPUs")) return;
+  if (skip_if(rig.scale != SCALE_FULL, "waits for seconds; runs at --scale full")) return;
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.timeout = 5;
+  roost_context *context = NULL;
+  plan_mishap((mishap){.at = AT_GPU_IDS, .stalls = true}, is_culprit());
+  CHECK_STATUS(roost_context_create(MPI_COMM_WORLD, &options, &context), ROOST_ERR_FATAL);
+  CHECK_SAYS("timeout");
+  CHECK(end_mishap());
+}
+
 /* ---- In the middle of a call ---- */
 
 /* Each attempt breaks a context, and NCCL is slow to start among many ranks on one GPU. */

@@ -76,10 +76,13 @@ roost_status start_exchange(route *r, const route_round *round, route_stage stag
   return ROOST_OK;
 }
 
-/* The warning goes first, because NCCL's abort may wait for the node's other ranks to abort too. */
-void abandon_exchange(route *r) {
+/* NCCL's abort may wait for the node's other ranks to abort too. So the warning goes first, and a
+   rank with no exchange in flight takes part as well. */
+roost_status leave_rounds(route *r, roost_status status) {
+  if (status != ROOST_ERR_FATAL) return status;
   break_context(r->context);
   r->context->transport.ops->abandon(r->context);
+  return status;
 }
 
 roost_status finish_exchange(route *r) {
@@ -90,10 +93,7 @@ roost_status finish_exchange(route *r) {
   trace_begin("wait for exchange");
   exchange->status = context->transport.ops->finish(context);
   trace_end();
-  if (exchange->status != ROOST_OK) {
-    abandon_exchange(r);
-    return exchange->status;
-  }
+  if (exchange->status != ROOST_OK) return leave_rounds(r, exchange->status);
   if (!context->transport.stream) observe(r, exchange->stage, exchange->round, false);
   if (exchange->stage == STAGE_REPLIES || !has_replies(r)) r->rounds_settled = exchange->round + 1;
   return ROOST_OK;

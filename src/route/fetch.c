@@ -146,7 +146,6 @@ static roost_status fetch_window(fetch *f, roost_status own, round_terms *terms)
     status = start_exchange(r, &round, STAGE_REPLIES);
     if (status == ROOST_OK) status = finish_exchange(r);
   }
-  if (r->exchange.in_flight) abandon_exchange(r);
   if (status != ROOST_OK || terms->failed || wanted.count == 0) return status;
   move_values(f, &wanted, p->fetched, piece->outbox.answers, take_values);
   deliver_rows(r, piece->first, piece->length);
@@ -164,16 +163,16 @@ static roost_status fetch_listed(ledger *book, value_query query, int64_t first_
   f.route.piece_slots = 1;
   f.route.pieces_split = 1;
   roost_status own = open_books(&f, query, first_key);
-  if (own != ROOST_OK) return own;
+  if (own != ROOST_OK) return leave_rounds(&f.route, own);
   own = claim_windows(&f);
   roost_status status = ROOST_OK;
   for (round_terms terms = {0}; status == ROOST_OK && !terms.last && !terms.failed;) {
     status = fetch_window(&f, own, &terms);
   }
-  if (status != ROOST_OK) return status;
+  if (status != ROOST_OK) return leave_rounds(&f.route, status);
   scratch_unclaim(f.route.backend, SCRATCH_ROUTE);
   status = f.route.backend->ops->wait(f.route.backend);
-  return agree(t->context, status == ROOST_OK ? own : status, NULL);
+  return leave_rounds(&f.route, agree(t->context, status == ROOST_OK ? own : status, NULL));
 }
 
 /* No value may be written before all keys are counted, so these have to travel a second time. */

@@ -93,10 +93,9 @@ roost_status route_in_rounds(route *r, roost_status own) {
   r->backend->before_allocating = (allocation_hook){finish_before_allocating, r};
   roost_status status = make_rounds(r, &own);
   r->backend->before_allocating = (allocation_hook){0};
-  if (status != ROOST_OK) {
-    if (r->exchange.in_flight) abandon_exchange(r);
-    return status;
+  if (status == ROOST_OK) {
+    restore(r, true);
+    status = agree(r->context, own, NULL);
   }
-  restore(r, true);
-  return agree(r->context, own, NULL);
+  return leave_rounds(r, status);
 }

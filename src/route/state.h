@@ -247,8 +247,9 @@ roost_status negotiate(route *r, roost_status own, int64_t first_round, round_te
 roost_status start_exchange(route *r, const route_round *round, route_stage stage);
 /* Does nothing if none is in flight. */
 roost_status finish_exchange(route *r);
-/* Follows ROOST_ERR_FATAL, if an exchange has not finished well. */
-void abandon_exchange(route *r);
+/* Every way out of the rounds passes through here, and keeps its status. ROOST_ERR_FATAL gives up
+   the transport. */
+roost_status leave_rounds(route *r, roost_status status);
 
 /* ---- rounds.c ---- */
 

@@ -12,6 +12,7 @@ typedef struct {
   int64_t stage_bytes;
   const transfer *messages; /* of the exchange in flight */
   int count;
+  bool unfinished;
   MPI_Request requests[];
 } mpi_state;
 
@@ -80,6 +81,7 @@ static roost_status post_messages(roost_context *context, const transfer *messag
   char *stage = state->stage;
   state->messages = messages;
   state->count = count;
+  state->unfinished = true;
   roost_status status = ROOST_OK;
   for (int i = 0; i < count && status == ROOST_OK; i++) {
     const transfer *m = &messages[i];
@@ -95,10 +97,14 @@ static roost_status post_messages(roost_context *context, const transfer *messag
 
 static roost_status wait_for_messages(roost_context *context) {
   mpi_state *state = context->transport.state;
-  return wait_for_requests(context, state->count, state->requests);
+  roost_status status = wait_for_requests(context, state->count, state->requests);
+  state->unfinished = status != ROOST_OK;
+  return status;
 }
 
-static void abandon_messages(roost_context *context) { context->transport.abandoned = true; }
+static void abandon_messages(roost_context *context) {
+  context->transport.abandoned = ((mpi_state *)context->transport.state)->unfinished;
+}
 
 /* The stage is not pinned, because freeing pinned memory waits for the whole device. */
 static roost_status prepare_stage(roost_context *context, int64_t bytes) {

@@ -30,7 +30,8 @@ typedef struct {
   roost_status (*start)(roost_context *context, const transfer *messages, int count);
   /* Returns when all messages have left, and the back end's next work will see those that came. */
   roost_status (*finish)(roost_context *context);
-  /* Gives up an exchange that has not finished well. Only close may follow. */
+  /* Gives up the transport, and any exchange that has not finished well. Only this and close may
+     follow. */
   void (*abandon)(roost_context *context);
   /* Collective unless the context is cut off. */
   void (*close)(roost_context *context);

@@ -64,14 +64,14 @@ STANDS_IN int MPI_Ialltoall(const void *from, int sent, MPI_Datatype sent_type, 
   return PMPI_Ialltoall(from, sent, sent_type, to, count, type, comm, request);
 }
 
-STANDS_IN int MPI_Allgather(const void *from, int sent, MPI_Datatype sent_type, void *to, int count,
-                            MPI_Datatype type, MPI_Comm comm) {
-  const int result = PMPI_Allgather(from, sent, sent_type, to, count, type, comm);
-  if (!state.gpus_differ || type != MPI_BYTE || count != sizeof(gpu_id)) return result;
-  int ranks = 0;
-  MPI_Comm_size(comm, &ranks);
-  for (int rank = 0; rank < ranks; rank++) memcpy((gpu_id *)to + rank, &rank, sizeof rank);
-  return result;
+STANDS_IN int MPI_Iallgather(const void *from, int sent, MPI_Datatype sent_type, void *to,
+                             int count, MPI_Datatype type, MPI_Comm comm, MPI_Request *request) {
+  const bool of_gpus = from == MPI_IN_PLACE && type == MPI_BYTE && count == sizeof(gpu_id);
+  if (of_gpus && fails(AT_GPU_IDS)) return MPI_ERR_OTHER;
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  if (of_gpus && state.gpus_differ) memcpy((gpu_id *)to + rank, &rank, sizeof rank);
+  return PMPI_Iallgather(from, sent, sent_type, to, count, type, comm, request);
 }
 
 #if ROOST_WITH_NCCL

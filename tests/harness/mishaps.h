@@ -5,7 +5,7 @@
 #include <roost.h>
 #include <stdbool.h>
 
-enum { AT_COLLECTIVE = 1, AT_SEND = 2, AT_NCCL_PROGRESS = 4, AT_NCCL_START = 8 };
+enum { AT_COLLECTIVE = 1, AT_SEND = 2, AT_NCCL_PROGRESS = 4, AT_NCCL_START = 8, AT_GPU_IDS = 16 };
 
 typedef struct {
   unsigned at; /* the calls that it may strike */

@@ -26,6 +26,7 @@ static roost_status wait_for_work(backend *self) {
 }
 
 static void abandon(roost_context *context) {
+  seen.abandons++;
   seen.abandons_unannounced += !context->broken;
   real_transport.abandon(context);
 }

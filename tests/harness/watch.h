@@ -10,7 +10,7 @@ typedef struct {
   bool refuses_stream;  /* set by the case: as if the stream were being captured */
   bool reaches_nothing; /* set by the case: as if every array were host memory */
   bool has_work;        /* a step was queued, and not waited for */
-  int waits;
+  int waits, abandons;
   int abandons_unannounced; /* exchanges given up before the other ranks were warned */
 } watch_log;
 
