@@ -153,6 +153,13 @@ TEST(pieces_stay_in_order_and_under_the_scratch_limit) {
   }
 }
 
+/* The batch is one piece for roost_number, and several ranges of hashes for the route. */
+TEST(ids_follow_the_inputs_and_not_the_ranges_in_which_they_travel) {
+  numbered t = numbered_create(tight_context(), 8, true);
+  number(&t, random_request(&t, 900, 2000));
+  mirror_destroy(&t.m);
+}
+
 TEST(a_stored_value_is_given_whatever_it_is) {
   numbered t = numbered_create(default_context(), 8, false);
   const int64_t values[] = {-1, 0, 5, INT64_MIN};

@@ -7,7 +7,7 @@
 
 enum {
   KEYS = 8000,             /* a rank: several pieces of TIGHT_SCRATCH */
-  MOST_ORDERED_ROUNDS = 30 /* twice what the bytes alone would take */
+  MOST_ORDERED_ROUNDS = 30 /* two ranks that took turns would need about 20, and four 40 */
 };
 
 static bool lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
@@ -30,14 +30,18 @@ static roost_table_options ordered_options(roost_type type) {
 TEST(an_ordered_write_takes_as_few_rounds_on_any_rank_count) {
   if (lone_rank() || skip_if(rig.cuda, "the bound is for arrays that need no buffer")) return;
   roost_table *table = new_table(tight_context(), ordered_options(ROOST_U64));
-  const void *keys = key_range(8, 0, KEYS);
+  /* A rank shares half its keys with the rank before it, and half with the next, who wins them. */
+  const void *keys = key_range(8, (int64_t)rig.rank * KEYS / 2, KEYS);
   uint64_t *values = case_memory(KEYS, sizeof *values);
   for (int i = 0; i < KEYS; i++) values[i] = (uint64_t)rig.rank;
   const route_tally counts =
       count_call(table, (batch){ASSIGN, .n = KEYS, .keys = keys, .values = values});
   CHECK_AT_MOST(counts.rounds, MOST_ORDERED_ROUNDS);
   CHECK_OK(run_batch(table, (batch){FIND, .n = KEYS, .keys = keys, .answers = values}));
-  for (int i = 0; i < KEYS && CHECK_EQUAL((int64_t)values[i], rig.ranks - 1);) i++;
+  for (int i = 0; i < KEYS; i++) {
+    const bool lost = i >= KEYS / 2 && rig.rank + 1 < rig.ranks;
+    if (!CHECK_EQUAL((int64_t)values[i], rig.rank + lost)) break;
+  }
   CHECK_OK(roost_table_destroy(&table));
 }
 
@@ -58,7 +62,7 @@ TEST(a_crowded_owner_needs_no_more_collectives_than_an_even_spread) {
 
 /* ---- Results ---- */
 
-/* Ranks differ in length, and the last of three has nothing. One input in `hot` has the same key.
+/* Ranks differ in length, and one of four or more has nothing. One input in `hot` has the same key.
  */
 static void write_in_every_way(roost_context *context, roost_table_options options, int64_t longest,
                                int64_t hot) {
@@ -85,12 +89,29 @@ TEST(ranges_keep_the_order_of_equal_keys_even_where_one_overfills_its_range) {
   write_in_every_way(tight_context(), ordered_options(ROOST_F64), 1500, 3);
 }
 
-TEST(ranges_pass_through_buffers) {
-  if (skip_if(rig.cuda || rig.ranks < 4, "stands in for four GPUs")) return;
+static roost_context *context_that_reaches_nothing(void) {
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.scratch_limit = TIGHT_SCRATCH;
   roost_context *context = new_context(&options);
   watch(context)->reaches_nothing = true;
+  return context;
+}
+
+TEST(windows_of_values_pass_through_buffers) {
+  if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
+  roost_context *context = context_that_reaches_nothing();
+  mirror m = mirror_create(context, kind_options(5));
+  mirror_call(&m, INSERT, 2000, random_keys(12, 2000, 100), random_values(m.options, 2000));
+  for (int64_t n = 100; n <= 1000; n *= 10) {
+    CHECK_OK(mirror_find_all(&m, n, random_keys(12, n, 200), ROOM_TO_SPARE));
+  }
+  mirror_destroy(&m);
+  CHECK_OK(roost_context_destroy(&context));
+}
+
+TEST(ranges_pass_through_buffers) {
+  if (skip_if(rig.cuda || rig.ranks < 4, "stands in for four GPUs")) return;
+  roost_context *context = context_that_reaches_nothing();
   mirror m = mirror_create(context, ordered_options(ROOST_U64));
   enum { N = 600 };
   begin_counting(context);
