@@ -7,7 +7,7 @@
 
 enum {
   KEYS = 8000,             /* a rank: several pieces of TIGHT_SCRATCH */
-  MOST_ORDERED_ROUNDS = 30 /* two ranks that took turns would need about 20, and four 40 */
+  MOST_ORDERED_ROUNDS = 30 /* ranks that took turns would need 9 each */
 };
 
 static bool lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
