@@ -10,27 +10,33 @@ namespace {
 
 constexpr unsigned THREADS = 512;
 constexpr unsigned WARPS = THREADS / WARP;
-constexpr unsigned FEW_ITEMS = 8, MANY_ITEMS = 16;  // to a thread
-constexpr unsigned SOURCE_BITS = 13;                // enough for the longer tile
-constexpr unsigned DIGIT_BITS = 5;                  // a lane looks after each digit
-constexpr unsigned COUNTED_AT_ONCE = 4096;          // owners
+constexpr unsigned FEW_ITEMS = 8, MORE_ITEMS = 16, MOST_ITEMS = 32;  // to a thread
+constexpr unsigned SOURCE_BITS = 14;                                 // enough for the longest tile
+constexpr unsigned BAND = 32;                                        // tiles
+constexpr unsigned DIGIT_BITS = 5;          // a lane looks after each digit
+constexpr unsigned COUNTED_AT_ONCE = 4096;  // owners
 
 // To a multiprocessor. One of sm_75 has no threads for a third.
 #if __CUDA_ARCH__ >= 800
 template <unsigned ITEMS>
-constexpr unsigned BLOCKS = ITEMS == FEW_ITEMS ? 3 : 2;
+constexpr unsigned BLOCKS = ITEMS == FEW_ITEMS ? 3 : MOST_ITEMS / ITEMS;
 #else
 template <unsigned ITEMS>
-constexpr unsigned BLOCKS = 2;
+constexpr unsigned BLOCKS = ITEMS == FEW_ITEMS ? 2 : MOST_ITEMS / ITEMS;
 #endif
+
+template <unsigned ITEMS>
+constexpr unsigned COUNTING_BLOCKS = std::max(BLOCKS<ITEMS>, 2U);
 
 using Scan = cub::BlockScan<uint32_t, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
 
 // A label is a row's owner above its place in the tile, its source.
 struct Tiling {
-  uint32_t length, tiles;
+  uint32_t length, tiles, bands;
+  uint32_t lookahead;  // to a tile whose keys a block asks for
   unsigned source_bits, owner_bits;
-  uint32_t *runs;  // for each owner, one a tile: its length, and then its place
+  uint32_t *runs;       // for each tile, one an owner: its length, and then its place
+  uint32_t *band_runs;  // the same for each owner, one a band, which is the order of the places
 };
 
 template <unsigned ITEMS>
@@ -98,9 +104,8 @@ struct Tile {
 };
 
 template <unsigned ITEMS>
-__global__ __launch_bounds__(THREADS,
-                             BLOCKS<ITEMS>) void count_runs(const __grid_constant__ partition piece,
-                                                            const __grid_constant__ Tiling tiling) {
+__global__ __launch_bounds__(THREADS, COUNTING_BLOCKS<ITEMS>) void count_runs(
+    const __grid_constant__ partition piece, const __grid_constant__ Tiling tiling) {
   __shared__ uint32_t lengths[COUNTED_AT_ONCE];
   const Tile<ITEMS> tile(piece, tiling);
   uint32_t owners[ITEMS];
@@ -117,9 +122,30 @@ __global__ __launch_bounds__(THREADS,
     }
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < counted; i += THREADS) {
-      tiling.runs[(first + i) * tiling.tiles + blockIdx.x] = lengths[i];
+      tiling.runs[blockIdx.x * end + first + i] = lengths[i];
     }
   }
+}
+
+// A thread takes one owner's runs in a band of tiles. It sums their lengths, or once the sums have
+// become places, deals those out. So the tiles read and write their runs side by side.
+template <bool DEALS>
+__global__ void walk_bands(const Tiling tiling, uint32_t owners) {
+  const auto band = static_cast<uint32_t>(grid_index() / owners);
+  const auto owner = static_cast<uint32_t>(grid_index() % owners);
+  if (band >= tiling.bands) return;
+  uint32_t *runs = tiling.runs + (band * BAND * owners + owner);
+  const uint32_t tiles = min(BAND, tiling.tiles - band * BAND);
+  uint32_t lengths[BAND];
+#pragma unroll
+  for (unsigned j = 0; j < BAND; j++) lengths[j] = j < tiles ? runs[j * owners] : 0;
+  uint32_t &of_band = tiling.band_runs[owner * tiling.bands + band];
+  uint32_t sum = DEALS ? of_band : 0;
+#pragma unroll
+  for (unsigned j = 0; j < BAND; sum += lengths[j++]) {
+    if (DEALS && j < tiles) runs[j * owners] = sum;
+  }
+  if (!DEALS) of_band = sum;
 }
 
 // The lanes whose digit is this lane's number.
@@ -194,7 +220,7 @@ __device__ void find_places(const partition &piece, const Tiling &tiling, const 
 #pragma unroll
   for (unsigned j = 0; j < ITEMS; j++) {
     const uint32_t owner = min(labels[j] >> tiling.source_bits, piece.owners - 1U);
-    places[j] = __ldg(tiling.runs + (owner * tiling.tiles + blockIdx.x));
+    places[j] = __ldg(tiling.runs + (blockIdx.x * piece.owners + owner));
   }
   uint32_t open_run = find_run(sorted, Tile<ITEMS>::item(0) - lane, tiling.source_bits);
 #pragma unroll
@@ -246,12 +272,24 @@ __device__ void write_tile(const partition &piece, const Tiling &tiling, const T
   });
 }
 
+// A column of few bytes keeps too few loads in flight. A longer one would crowd the cache.
+__device__ void prefetch_tile(const partition &piece, const Tiling &tiling, uint32_t tile,
+                              const char *column, int size) {
+  if (!column || tiling.length * size > FEW_ITEMS * THREADS * 4 || tile >= tiling.tiles) return;
+  const int64_t first = int64_t{tile} * tiling.length;
+  prefetch_between(column + first * size, column + least(first + tiling.length, piece.n) * size);
+}
+
 template <unsigned ITEMS>
 __global__ __launch_bounds__(THREADS,
                              BLOCKS<ITEMS>) void write_runs(const __grid_constant__ partition piece,
                                                             const __grid_constant__ Tiling tiling) {
   auto &memory = dynamic_shared<TileMemory<ITEMS>>();
   const Tile<ITEMS> tile(piece, tiling);
+  if (threadIdx.x == 0) {
+    prefetch_tile(piece, tiling, blockIdx.x, piece.values, piece.value_size);
+    prefetch_tile(piece, tiling, blockIdx.x + tiling.lookahead, piece.keys, piece.key_size);
+  }
   uint32_t labels[ITEMS];
   tile.find_owners(piece, labels, memory.stage);
 #pragma unroll
@@ -269,34 +307,50 @@ __global__ __launch_bounds__(THREADS,
 
   for (int64_t owner = grid_index(); owner <= piece.owners; owner += grid_size()) {
     piece.starts[owner] =
-        owner < piece.owners ? tiling.runs[owner * tiling.tiles] : static_cast<uint32_t>(piece.n);
+        owner < piece.owners ? tiling.runs[owner] : static_cast<uint32_t>(piece.n);
   }
+}
+
+template <unsigned ITEMS>
+bool fits(const gpu_queue *queue) {
+  return static_cast<size_t>(queue->shared_bytes) >= sizeof(TileMemory<ITEMS>);
 }
 
 // Many owners make short runs, and then a longer tile is worth having fewer blocks at work.
 Tiling tiling_of(const gpu_queue *queue, int64_t n, int owners) {
-  const bool long_tiles =
-      owners > 128 && static_cast<size_t>(queue->shared_bytes) >= sizeof(TileMemory<MANY_ITEMS>);
+  unsigned items = FEW_ITEMS;
+  if (owners > 128 && fits<MORE_ITEMS>(queue)) items = MORE_ITEMS;
+  if (owners > 512 && fits<MOST_ITEMS>(queue)) items = MOST_ITEMS;
   unsigned owner_bits = 1;
   while (int64_t{1} << owner_bits < owners) owner_bits++;
   const unsigned source_bits = std::min(SOURCE_BITS, 32 - owner_bits);
-  const uint32_t length =
-      std::min(THREADS * (long_tiles ? MANY_ITEMS : FEW_ITEMS), 1U << source_bits);
-  return {length, static_cast<uint32_t>(divide_up(n, length)), source_bits, owner_bits, nullptr};
+  const uint32_t length = std::min(THREADS * items, 1U << source_bits);
+  const uint32_t tiles = blocks_for(n, length);
+  return {length,
+          tiles,
+          blocks_for(tiles, BAND),
+          static_cast<uint32_t>(queue->processors),
+          source_bits,
+          owner_bits,
+          nullptr,
+          nullptr};
 }
-
-int64_t run_count(const Tiling &tiling, int owners) { return int64_t{tiling.tiles} * owners; }
 
 // Rounded up, since the prefix sum's workspace follows.
 size_t run_bytes(const Tiling &tiling, int owners) {
-  return divide_up(run_count(tiling, owners) * int64_t{sizeof(uint32_t)}, 256) * 256;
+  const int64_t runs = (int64_t{tiling.tiles} + tiling.bands) * owners;
+  return divide_up(runs * int64_t{sizeof(uint32_t)}, 256) * 256;
 }
 
 template <unsigned ITEMS>
 void launch_passes(gpu_queue *queue, const partition &piece, const Tiling &tiling) {
+  const auto owners = static_cast<uint32_t>(piece.owners);
+  const int64_t band_runs = int64_t{tiling.bands} * owners;
   launch(queue, count_runs<ITEMS>, tiling.tiles, THREADS, 0, piece, tiling);
-  launch_prefix_sum(queue, tiling.runs, run_count(tiling, piece.owners),
+  launch(queue, walk_bands<false>, blocks_for(band_runs, 128), 128, 0, tiling, owners);
+  launch_prefix_sum(queue, tiling.band_runs, band_runs,
                     static_cast<char *>(piece.workspace) + run_bytes(tiling, piece.owners));
+  launch(queue, walk_bands<true>, blocks_for(band_runs, 128), 128, 0, tiling, owners);
   launch(queue, write_runs<ITEMS>, tiling.tiles, THREADS, sizeof(TileMemory<ITEMS>), piece, tiling);
 }
 
@@ -304,7 +358,7 @@ void launch_passes(gpu_queue *queue, const partition &piece, const Tiling &tilin
 
 size_t partition_workspace_size(gpu_queue *queue, int64_t n, int owners) {
   const Tiling tiling = tiling_of(queue, n, owners);
-  return run_bytes(tiling, owners) + sort_workspace_size(queue, run_count(tiling, owners));
+  return run_bytes(tiling, owners) + sort_workspace_size(queue, int64_t{tiling.bands} * owners);
 }
 
 void launch_partition(gpu_queue *queue, const partition *given) {
@@ -314,8 +368,11 @@ void launch_partition(gpu_queue *queue, const partition *given) {
   piece.wants_places |= wide_keys || wide_values;
   Tiling tiling = tiling_of(queue, piece.n, piece.owners);
   tiling.runs = static_cast<uint32_t *>(piece.workspace);
-  if (tiling.length > THREADS * FEW_ITEMS) {
-    launch_passes<MANY_ITEMS>(queue, piece, tiling);
+  tiling.band_runs = tiling.runs + size_t{tiling.tiles} * piece.owners;
+  if (tiling.length > THREADS * MORE_ITEMS) {
+    launch_passes<MOST_ITEMS>(queue, piece, tiling);
+  } else if (tiling.length > THREADS * FEW_ITEMS) {
+    launch_passes<MORE_ITEMS>(queue, piece, tiling);
   } else {
     launch_passes<FEW_ITEMS>(queue, piece, tiling);
   }
