@@ -7,7 +7,7 @@
 #include "table.h"
 
 /* Reading and summing a piece takes longer than a GPU's insert, so several are read at once. */
-enum { PIECES = 4 };
+enum { PIECES = 8 };
 
 typedef struct {
   roost_context *context;

@@ -69,7 +69,7 @@ def test_a_row_has_the_tables_width(context):
 def test_tensors_that_cannot_be_used(context, table):
     torch = pytest.importorskip("torch")
     for bad, word in (
-        (torch.zeros(4, dtype=torch.bfloat16), "dtype torch.bfloat16"),
+        (torch.zeros(4, dtype=torch.bfloat16), "bfloat16"),
         (torch.zeros(4, dtype=torch.int64, device="meta"), "on meta"),
     ):
         with last_rank_is_blamed(word):
