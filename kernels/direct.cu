@@ -19,6 +19,13 @@ __device__ void report(const direct_pass &pass, uint32_t i, uint8_t outcome) {
   if (pass.inputs.outcome) pass.inputs.outcome[pass.origins ? pass.origins[i] : i] = outcome;
 }
 
+// A warp waits for the slowest of its lanes at every step. So while there are threads to spare,
+// only one in 2^spread works, and the rest get a number beyond any batch.
+__device__ uint32_t worker_number(unsigned spread) {
+  const auto thread = static_cast<uint32_t>(grid_index());
+  return thread % (1U << spread) == 0 ? thread >> spread : UINT32_MAX;
+}
+
 // If the batch could overfill the table, every new key goes through the second kernel's count.
 template <class Record>
 __device__ bool adds_at_once(const direct_pass &pass) {
@@ -26,8 +33,10 @@ __device__ bool adds_at_once(const direct_pass &pass) {
 }
 
 template <class Record>
-__global__ __launch_bounds__(THREADS) void search(const __grid_constant__ direct_pass pass) {
-  const auto i = static_cast<uint32_t>(grid_index());
+__global__ __launch_bounds__(THREADS) void search(const __grid_constant__ direct_pass pass,
+                                                  unsigned spread) {
+  let_next_kernel_start();
+  const uint32_t i = worker_number(spread);
   const bool erases = pass.op.action == ERASE;
   bool changed = false;
   bool waits = false;
@@ -55,15 +64,18 @@ __global__ __launch_bounds__(THREADS) void search(const __grid_constant__ direct
 // more. So an evicted entry always has somewhere to go.
 template <class Record>
 __global__ __launch_bounds__(THREADS) void add(const __grid_constant__ direct_pass pass,
-                                               uint32_t workers) {
-  const auto listed = static_cast<uint32_t>(grid_index() < workers ? pass.counts->count : 0);
+                                               uint32_t workers, unsigned spread) {
+  let_next_kernel_start();
+  await_earlier_kernels();
+  const auto listed =
+      static_cast<uint32_t>(worker_number(spread) < workers ? pass.counts->count : 0);
   const bool counted = pass.inputs.n > pass.room;
   // Sparse cells keep the election to about one step.
   const uint32_t cells = min(4 * listed, 2 * static_cast<uint32_t>(pass.inputs.n));
   uint32_t added = 0;
   uint32_t waiting = 0;
   bool housed = true;
-  for (auto at = static_cast<uint32_t>(grid_index()); at < listed; at += workers) {
+  for (uint32_t at = worker_number(spread); at < listed; at += workers) {
     const uint32_t i = pass.list[at];
     const entry input = input_of<Record>(pass, i);
     if (!housed || !arrives_first(pass.cells, cells, input.tag) ||
@@ -83,16 +95,25 @@ __global__ __launch_bounds__(THREADS) void add(const __grid_constant__ direct_pa
   if (waiting > 0) atomic_count(&pass.counts->waiting, waiting);
 }
 
+unsigned spread_for(const gpu_queue *queue, int64_t n, unsigned most_spread) {
+  unsigned spread = most_spread;
+  while (spread > 0 && n << spread > int64_t{2} * THREADS * queue->processors) spread--;
+  return spread;
+}
+
 }  // namespace
 
 void launch_direct(gpu_queue *queue, const direct_pass *pass) {
   const int64_t n = pass->inputs.n;
   const overflow_area &overflow = pass->table.overflow;
   const int64_t workers = adds_keys(pass->op.action) ? least(n, overflow.room - overflow.used) : 0;
+  const unsigned searchers = spread_for(queue, n, 2);
+  const unsigned walkers = spread_for(queue, n, 5);
   with_slot_type(pass->table.shape, [&](auto record) {
     using Record = decltype(record);
-    launch(queue, search<Record>, blocks_for(n, THREADS), THREADS, 0, *pass);
-    launch(queue, add<Record>, blocks_for(workers, THREADS), THREADS, 0, *pass,
-           static_cast<uint32_t>(workers));
+    launch(queue, search<Record>, blocks_for(n << searchers, THREADS), THREADS, 0, *pass,
+           searchers);
+    launch_early(queue, add<Record>, blocks_for(workers << walkers, THREADS), THREADS, *pass,
+                 static_cast<uint32_t>(workers), walkers);
   });
 }

@@ -16,6 +16,7 @@ typedef struct {
   int processors;    /* streaming multiprocessors */
   int shared_bytes;  /* the most that a block can get */
   int cache_bytes;   /* second-level */
+  bool starts_early; /* whether the kernels were compiled for launch_early */
   cudaError_t error; /* the first */
 } gpu_queue;
 
@@ -62,6 +63,7 @@ typedef struct {
   uint32_t bins;
   uint32_t *offered; /* records that came for each bin; zero at first */
   uint32_t *taken;   /* how many of them it took, where that was not all */
+  bool end_to_end;   /* they have been counted after all, and `offered` begins with their starts */
 } bin_set;
 
 enum { SPLIT_BITS = 9, SPLIT_WAYS = 1 << SPLIT_BITS, LEAST_TRAIL_TILE = 4096 };
@@ -131,6 +133,28 @@ typedef struct {
 } region_lookup;
 
 void launch_region_lookup(gpu_queue *queue, const region_lookup *pass);
+
+/* Adds to pass->to.offered what a split of the inputs would, with a bin for each part. */
+void launch_bin_count(gpu_queue *queue, const split_pass *pass);
+/* Counts as waiting the bins that lack room, given the starts of the fine ones and their end. A
+   coarse bin is 2^shift fine ones. */
+void launch_bin_check(gpu_queue *queue, bin_set fine, bin_set coarse, int shift, tally *counts);
+
+/* Records in a bin: on average, the most that can be kept in order, and the most at all. */
+enum { GROUPED_BIN = 2048, LONGEST_ORDERED_BIN = 3072, LONGEST_GROUPED_BIN = 1 << 19 };
+
+/* Groups the records of two or more bins that lie end to end, as backend_ops.group_pairs does, and
+   in order if they have origins. The upper half of counts->count counts the groups. A bin with too
+   many keys makes counts->waiting non-zero. */
+typedef struct {
+  pair_sort pairs;
+  record_arena arena;
+  bin_set bins;
+  uint32_t *sorted_groups, *starts;
+  tally *counts;
+} group_pass;
+
+void launch_grouping(gpu_queue *queue, const group_pass *pass);
 
 /* Merges many of a batch's repeats of its hot keys, and counts the inputs that remain. */
 void launch_combine(gpu_queue *queue, const layout *table, const operation *op, batch inputs,

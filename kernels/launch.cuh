@@ -57,6 +57,33 @@ void launch(gpu_queue *queue, void (*kernel)(Parameters...), dim3 blocks, unsign
   note_result(queue, cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
+// Lets a short call's kernel start while the one before it runs, which hides the launch. It must
+// begin with await_earlier_kernels.
+template <class... Parameters, class... Arguments>
+void launch_early(gpu_queue *queue, void (*kernel)(Parameters...), unsigned blocks,
+                  unsigned threads, const Arguments &...arguments) {
+  if (queue->error != cudaSuccess || blocks == 0) return;
+  cudaLaunchAttribute early = {};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config = {blocks,        threads, 0,
+                                     queue->stream, &early,  queue->starts_early ? 1U : 0U};
+  note_result(queue, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+}
+
+// Without this, such a kernel starts only as the last blocks of this one end.
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 // Enough blocks for n items, or as many as a loop over the grid should have.
 inline unsigned blocks_for(int64_t n, int64_t per_block) {
   return static_cast<unsigned>(least(divide_up(n, per_block), 1 << 24));
@@ -115,6 +142,13 @@ __device__ inline void prefetch(const void *bytes, uint32_t size) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(bytes) + at));
   }
 #endif
+}
+
+// The same for any range, but for its last few bytes.
+__device__ inline void prefetch_between(const void *start, const void *end) {
+  const char *first = static_cast<const char *>(start) - reinterpret_cast<uintptr_t>(start) % 16;
+  const auto size = static_cast<uint32_t>(static_cast<const char *>(end) - first) / 16 * 16;
+  if (size > 0) prefetch(first, size);
 }
 
 __device__ inline uint32_t bin_size(const bin_set &set, uint32_t bin) {

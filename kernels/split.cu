@@ -67,6 +67,7 @@ __device__ void load_tile(const split_pass &pass, Tile tile, Record (&held)[ITEM
 // whole.
 __device__ uint32_t place_run(const split_pass &pass, uint32_t bin, uint32_t before,
                               uint32_t length) {
+  if (pass.to.end_to_end) return pass.to.first + before;
   if (before + length <= pass.to.room) return pass.to.first + bin * pass.to.room + before;
   if (before <= pass.to.room) pass.to.taken[bin] = before;
   const auto spilled = static_cast<uint32_t>(atomic_count(pass.arena.spilled, length));

@@ -66,6 +66,7 @@ bool copy_in_units(gpu_queue *queue, const row_copy &rows) {
 }
 
 __global__ void publish(tally *counts, tally *published) {
+  await_earlier_kernels();
   *published = *counts;
   *counts = tally{};
 }
@@ -90,5 +91,5 @@ void launch_row_copy(gpu_queue *queue, const row_copy *rows) {
 }
 
 void launch_publish(gpu_queue *queue, tally *counts, tally *published) {
-  launch(queue, publish, 1, 1, 0, counts, published);
+  launch_early(queue, publish, 1, 1, counts, published);
 }

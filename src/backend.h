@@ -48,6 +48,9 @@ typedef struct {
   void (*sort)(backend *self, label_sort *sort);
   /* Optional, for a processor that sorts faster than it reads at random. */
   void (*sort_pairs)(backend *self, pair_sort *sort);
+  /* Comes with sort_pairs, and is faster, but declines keys that repeat too often. It gives each
+     key once, and fills in the groups' count and starts, and in `numbers` each pair's group. */
+  bool (*group_pairs)(backend *self, const pair_sort *pairs, grouping *groups);
   /* Replaces each number with the sum of those before it. */
   void (*prefix_sum)(backend *self, uint32_t *numbers, int64_t n, void *workspace);
   void (*long_prefix_sum)(backend *self, int64_t *numbers, int64_t n, void *workspace);
@@ -135,6 +138,10 @@ static inline void gather_rows(backend *self, void *to, const void *from, const 
 static inline void scatter_rows(backend *self, void *to, const uint32_t *rows, const void *from,
                                 int64_t n, int size) {
   if (n > 0 && size > 0) self->ops->copy_rows(self, &(row_copy){n, size, to, rows, from, NULL});
+}
+
+static inline void fill_outcomes(backend *self, batch inputs, int outcome) {
+  if (inputs.outcome) self->ops->fill(self, inputs.outcome, outcome, (size_t)inputs.n);
 }
 
 static inline void mark_skipped(backend *self, uint8_t *outcome, int64_t first, int64_t end) {

@@ -12,7 +12,8 @@ roost_status budget_check(const budget *account, int64_t bytes) {
 roost_status budget_take(budget *account, backend *processor, int64_t bytes, char **memory) {
   roost_status status = budget_check(account, bytes);
   if (status != ROOST_OK) return status;
-  *memory = backend_allocate(processor, (size_t)bytes);
+  *memory = scratch_lend(processor, bytes);
+  if (!*memory) *memory = backend_allocate(processor, (size_t)bytes);
   if (!*memory) {
     return fail(ROOST_ERR_MEMORY, "could not allocate %s for the table, which holds %s",
                 bytes_text((double)bytes).text, bytes_text((double)account->held).text);
@@ -23,6 +24,6 @@ roost_status budget_take(budget *account, backend *processor, int64_t bytes, cha
 
 void budget_give_back(budget *account, backend *processor, char *memory, int64_t bytes) {
   if (!memory) return;
-  backend_release(processor, memory, (size_t)bytes);
+  if (!scratch_has_lent(processor, memory)) backend_release(processor, memory, (size_t)bytes);
   account->held -= bytes;
 }

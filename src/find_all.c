@@ -9,22 +9,18 @@
 
 /* ---- Counts ---- */
 
-/* Begins the call, given the status of its other checks, and counts each key's values. Between
-   ranks they go into the ledger, if there is one and any rank wants values. */
-static roost_status begin_by_counting(roost_table *t, const char *name, roost_status status,
-                                      int64_t n, const void *keys, void *counts, ledger *book,
-                                      bool wants_values) {
-  batch queries = {0};
-  if (status == ROOST_OK) status = check_array("keys", keys, n);
-  if (n > 0) queries = (batch){.n = n, .keys = keys, .answers = counts};
-  totals all = route_totals(queries);
-  if (wants_values && t->context->ranks > 1) all.flags |= KEEP_LEDGER;
-  status = table_call_begin(t, name, 0, status, &all);
-  if (status != ROOST_OK) return status;
-  if (book && (all.flags & KEEP_LEDGER)) {
-    book->offsets = column_of(t->context->backend, counts, sizeof(int64_t));
-    return route_counts(book, queries, all);
-  }
+/* Begins the call, given the status of its other checks. */
+static roost_status begin_counting(roost_table *t, const char *name, roost_status status,
+                                   batch *queries, totals *all) {
+  if (status == ROOST_OK) status = check_array("keys", queries->keys, queries->n);
+  if (queries->n <= 0) *queries = (batch){0};
+  int64_t flags = all->flags;
+  *all = route_totals(*queries);
+  all->flags |= flags;
+  return table_call_begin(t, name, 0, status, all);
+}
+
+static roost_status count_values(roost_table *t, batch queries, totals all) {
   return route_batch(t, &(operation){.action = FIND, .reading = READ_COUNT}, queries, all);
 }
 
@@ -36,9 +32,11 @@ static roost_status check_numbers(const char *name, const int64_t *numbers, int6
 
 roost_status roost_count(roost_table *t, int64_t n, const void *keys, int64_t *counts) {
   if (!t) return null_table();
-  return call_end(t->context,
-                  begin_by_counting(t, "roost_count", check_numbers("counts", counts, n), n, keys,
-                                    counts, NULL, false));
+  batch queries = {.n = n, .keys = keys, .answers = (char *)counts};
+  totals all = {0};
+  roost_status status =
+      begin_counting(t, "roost_count", check_numbers("counts", counts, n), &queries, &all);
+  return call_end(t->context, status == ROOST_OK ? count_values(t, queries, all) : status);
 }
 
 /* ---- Offsets ---- */
@@ -80,7 +78,8 @@ static roost_status sum_counts(backend *processor, int64_t *offsets, int64_t n, 
 typedef struct {
   roost_table *table;
   backend *backend;
-  bool direct; /* a lone rank copies from its pool, and makes no requests */
+  bool direct;  /* a lone rank copies from its pool, and makes no requests */
+  bool located; /* the places of all keys are known */
   int64_t n, total;
   column keys, offsets, values;
   int64_t piece_room, window_room;
@@ -113,9 +112,9 @@ static roost_status take_keys(value_fetch *f) {
   f->next_key += n;
   f->backend->ops->copy(f->backend, &f->piece_end, starts + n, sizeof f->piece_end);
   roost_status status = f->backend->ops->wait(f->backend);
-  if (status != ROOST_OK || !f->direct) return status;
-  return apply_here(f->table, &(operation){.action = FIND, .reading = READ_PLACE},
-                    (batch){.n = n, .keys = f->requests.keys, .answers = (char *)f->places});
+  if (status == ROOST_OK && f->direct)
+    locate_runs(f->table, (batch){.n = n, .keys = f->requests.keys}, f->places);
+  return status;
 }
 
 /* Prepares the next window: its requests, or none if its values are copied already. */
@@ -172,17 +171,58 @@ static roost_status check_outputs(int64_t n, const int64_t *offsets, int64_t roo
   return status == ROOST_OK ? check_alignment("values", values) : status;
 }
 
-/* Begins the call, and writes the offsets. The status is agreed. */
-static roost_status find_offsets(ledger *book, value_query *query, int64_t *offsets, int64_t room) {
-  roost_table *t = book->table;
-  roost_status status = check_outputs(query->n, offsets, room, query->values);
-  status = begin_by_counting(t, "roost_find_all", status, query->n, query->keys, offsets, book,
-                             query->values != NULL);
+static roost_status check_room(int64_t total, int64_t room) {
+  if (total == 0 || total <= room) return ROOST_OK;
+  return fail(ROOST_ERR_ROOM, "the keys have %lld values, and room is %lld", (long long)total,
+              (long long)room);
+}
+
+static void plan_places(void *plan, carver *block, int64_t n) {
+  *(int64_t **)plan = (int64_t *)carve(block, n, sizeof(int64_t));
+}
+
+/* A lone rank notes where the values are while it counts them, if nothing must go in pieces. */
+static bool claim_places(value_fetch *f) {
+  return f->direct && f->values.array && f->n > 0 && !f->keys.buffered && !f->offsets.buffered &&
+         !f->values.buffered &&
+         scratch_claim_whole(f->backend, SCRATCH_CALL, plan_places, (void *)&f->places, f->n);
+}
+
+/* Writes the offsets, and leaves their total in the fetch. The status is agreed. */
+static roost_status find_offsets(value_fetch *f, ledger *book, batch queries, totals all) {
+  roost_status status = ROOST_OK;
+  if (all.flags & KEEP_LEDGER) {
+    book->offsets = f->offsets;
+    status = route_counts(book, queries, all);
+  } else if (claim_places(f)) {
+    locate_runs(f->table, queries, f->places);
+    f->located = true;
+  } else {
+    status = count_values(f->table, queries, all);
+  }
   if (status != ROOST_OK) return status;
-  if (offsets) status = sum_counts(t->context->backend, offsets, query->n, &query->total);
-  if (!query->values) query->total = 0;
+  if (f->offsets.array)
+    status = sum_counts(f->backend, (int64_t *)f->offsets.array, f->n, &f->total);
+  if (!f->values.array) f->total = 0;
   /* ROOST_ERR_ROOM promises offsets on every rank, so any other failure comes first. */
-  return agree(t->context, status, NULL);
+  return agree(f->table->context, status, NULL);
+}
+
+/* Collective. Takes this rank's status so far, and returns an agreed one. */
+static roost_status find_values(value_fetch *f, ledger *book, roost_status status) {
+  if (f->located) {
+    if (status != ROOST_OK) return status;
+    span_list spans = {.starts = (const int64_t *)f->offsets.array, .n = f->n};
+    gather_values(f->table, spans, f->places, 0, f->total, f->values.array);
+    return f->backend->ops->wait(f->backend);
+  }
+  bool in_windows = true;
+  if (f->table->context->ranks > 1) {
+    value_query query = {f->n, f->keys.array, f->total, f->values.array};
+    status = fetch_runs(book, query, status, &in_windows);
+  }
+  close_ledger(book);
+  return in_windows ? fetch_values(f, status) : status;
 }
 
 roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t *offsets,
@@ -190,26 +230,23 @@ roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t
   if (!t) return null_table();
   backend *processor = t->context->backend;
   if (t->options.value_size == 0) values = NULL;
-  ledger book = {.table = t};
-  value_query query = {n, keys, 0, values};
-  roost_status status = find_offsets(&book, &query, offsets, room);
-  bool asks_singly = status == ROOST_OK;
-  if (status == ROOST_OK && values && room < query.total) {
-    status = fail(ROOST_ERR_ROOM, "the keys have %lld values, and room is %lld",
-                  (long long)query.total, (long long)room);
-  }
-  if (asks_singly && t->context->ranks > 1) status = fetch_runs(&book, query, status, &asks_singly);
-  close_ledger(&book);
-  if (!asks_singly) return call_end(t->context, status);
+  batch queries = {.n = n, .keys = keys, .answers = (char *)offsets};
+  totals all = {.flags = values && t->context->ranks > 1 ? KEEP_LEDGER : 0};
+  roost_status status =
+      begin_counting(t, "roost_find_all", check_outputs(n, offsets, room, values), &queries, &all);
+  if (status != ROOST_OK) return call_end(t->context, status);
 
+  ledger book = {.table = t};
   value_fetch fetch = {.table = t,
                        .backend = processor,
                        .direct = t->options.multi && t->context->ranks == 1,
                        .n = n,
-                       .total = query.total,
                        .keys = column_of(processor, keys, t->options.key_size),
                        .offsets = column_of(processor, offsets, sizeof *offsets),
                        .values = column_of(processor, values, t->options.value_size),
                        .requests = {.key_size = t->options.key_size}};
-  return call_end(t->context, fetch_values(&fetch, status));
+  status = find_offsets(&fetch, &book, queries, all);
+  if (status == ROOST_OK) status = find_values(&fetch, &book, check_room(fetch.total, room));
+  close_ledger(&book);
+  return call_end(t->context, status);
 }

@@ -25,8 +25,9 @@ extern const holding_ops inline_holding, wide_holding, multi_holding;
 /* The entries of the holdings in which a key has one value. */
 int64_t count_keys(const roost_table *t);
 
-/* For multi_holding: copies n values of spans that READ_PLACE has placed, from position `first` on.
- */
+/* For multi_holding: says where each key's values begin. The answers, if wanted, count them. */
+void locate_runs(roost_table *t, batch queries, int64_t *places);
+/* Then copies n values of those spans, from position `first` on. */
 void gather_values(roost_table *t, span_list spans, const int64_t *places, int64_t first, int64_t n,
                    char *values);
 

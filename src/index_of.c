@@ -71,6 +71,15 @@ static roost_status find_and_widen(search *s, key_list queries, int64_t *positio
   return status == ROOST_OK ? s->backend->ops->wait(s->backend) : status;
 }
 
+/* A little more than this rank's part of the table is likely to take. */
+static int64_t expected_table_bytes(const search *s) {
+  const roost_table_options *o = &s->options;
+  double keys = (double)o->capacity / s->context->ranks;
+  double slots = 2 * tag_size(o->key_size) / o->max_load;
+  double rows = is_fingerprinted(o->key_size) ? o->key_size + 12 : 0;
+  return (int64_t)(1.02 * keys * (slots + rows)) + 4 * (int64_t)PAGE_BYTES;
+}
+
 static roost_status search_references(search *s, key_list references, key_list queries,
                                       int64_t *positions) {
   static const int64_t nowhere = -1;
@@ -79,6 +88,7 @@ static roost_status search_references(search *s, key_list references, key_list q
   s->options.value_size = narrow ? 4 : 8;
   s->options.value_type = narrow ? ROOST_U32 : ROOST_I64;
   s->options.missing_value = &nowhere;
+  scratch_offer(s->backend, expected_table_bytes(s));
   roost_status status = roost_table_create(s->context, &s->options, &s->table);
   if (status == ROOST_OK) status = store_references(s, references);
   if (status == ROOST_OK) {
@@ -87,6 +97,7 @@ static roost_status search_references(search *s, key_list references, key_list q
   }
   if (status == ROOST_ERR_FATAL) break_context(s->context);
   roost_status destroyed = roost_table_destroy(&s->table);
+  scratch_unclaim(s->backend, SCRATCH_TABLE);
   return status == ROOST_OK ? destroyed : status;
 }
 
@@ -94,10 +105,10 @@ roost_status roost_index_of(roost_context *context, int key_size, int64_t n_refe
                             const void *references, int64_t n, const void *queries,
                             int64_t *positions) {
   if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
-  search s = {.context = context, .backend = context->backend, .options = ROOST_TABLE_OPTIONS_INIT};
-  s.options.key_size = key_size;
-  roost_table_options checked;
-  roost_status status = read_table_options(&s.options, &checked);
+  search s = {.context = context, .backend = context->backend};
+  roost_table_options asked = ROOST_TABLE_OPTIONS_INIT;
+  asked.key_size = key_size;
+  roost_status status = read_table_options(&asked, &s.options);
   if (status == ROOST_OK) status = check_array("references", references, n_references);
   if (status == ROOST_OK) status = check_array("queries", queries, n);
   if (status == ROOST_OK) status = check_array("positions", positions, n);

@@ -1,6 +1,6 @@
-/* Dense ids. Each piece of a batch is inserted with consecutive ids, as if all its keys were new.
- * If they were, that is all. Otherwise the keys that were new get other ids, which close the gaps,
- * and the piece is looked up. */
+/* Dense ids. Each piece of a batch is looked up, unless the table was empty. The absent keys are
+ * inserted with consecutive ids, as if they were all distinct and new. If they were, that is all.
+ * Otherwise those that were new get other ids, which close the gaps, and are looked up again. */
 #include <stdio.h>
 
 #include "checks.h"
@@ -16,7 +16,9 @@ typedef struct {
   uint8_t *own_outcome; /* if the caller wants none */
   void *workspace;
   int64_t room, first;
-  renumbering piece;
+  bool sifts;           /* whether keys are looked up first */
+  absent_listing whole; /* the piece in hand... */
+  renumbering piece;    /* ...and its inputs that are to be inserted */
 } numbering;
 
 static void plan_numbering(void *plan, carver *block, int64_t n) {
@@ -28,6 +30,11 @@ static void plan_numbering(void *plan, carver *block, int64_t n) {
   job->piece.new_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
   job->piece.moved_keys = carve(block, n, job->keys.size);
   job->workspace = carve_workspace(job->backend, block, n + 1);
+  if (!job->sifts) return;
+  job->whole.absent_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
+  job->whole.absent = (numbered_keys){.keys = carve(block, n, job->keys.size),
+                                      .ids = carve(block, n, sizeof(int64_t)),
+                                      .outcome = (uint8_t *)carve(block, n, 1)};
 }
 
 /* In an ordered table a rank waits while one before it has more than this piece to come. */
@@ -36,46 +43,66 @@ static roost_status take_piece(numbering *job) {
   int64_t unfinished = 0;
   roost_status status = ROOST_OK;
   if (job->table->options.ordered) status = sum_before(job->context, left > job->room, &unfinished);
-  renumbering *piece = &job->piece;
-  piece->n = unfinished ? 0 : least(left, job->room);
-  piece->keys = column_read(&job->keys, job->first, piece->n);
-  piece->ids = column_piece(&job->ids, job->first);
-  piece->outcome =
-      job->outcome.array ? (uint8_t *)column_piece(&job->outcome, job->first) : job->own_outcome;
+  int64_t n = unfinished ? 0 : least(left, job->room);
+  job->whole.inputs = (numbered_keys){
+      n, column_read(&job->keys, job->first, n), column_piece(&job->ids, job->first),
+      job->outcome.array ? (uint8_t *)column_piece(&job->outcome, job->first) : job->own_outcome};
   return status;
 }
 
-static roost_status count_new_before(const numbering *job, int64_t end, int64_t *count) {
-  uint32_t before = 0;
-  if (end > 0) job->backend->ops->copy(job->backend, &before, job->piece.new_before + end, 4);
+static roost_status read_count(const numbering *job, const uint32_t *before, int64_t end,
+                               int64_t *count) {
+  uint32_t number = 0;
+  if (end > 0) job->backend->ops->copy(job->backend, &number, before + end, sizeof number);
   roost_status status = job->backend->ops->wait(job->backend);
-  *count = before;
+  *count = number;
   return status;
+}
+
+/* Counts the inputs whose outcome is ROOST_ABSENT: before each, and in all. */
+static roost_status count_absent(const numbering *job, numbered_keys inputs, uint32_t *before,
+                                 int64_t *count) {
+  if (inputs.n > 0) {
+    backend_run(job->backend, mark_absent_step,
+                &(absent_listing){.inputs = inputs, .absent_before = before}, inputs.n + 1);
+    job->backend->ops->prefix_sum(job->backend, before, inputs.n + 1, job->workspace);
+  }
+  return read_count(job, before, inputs.n, count);
+}
+
+/* Answers the stored keys, and leaves the others as the inputs to insert. The status is agreed. */
+static roost_status sift_piece(numbering *job) {
+  absent_listing *whole = &job->whole;
+  numbered_keys inputs = whole->inputs;
+  roost_status status = roost_find(job->table, inputs.n, inputs.keys, inputs.ids, inputs.outcome);
+  if (status == ROOST_OK)
+    status = count_absent(job, inputs, whole->absent_before, &whole->absent.n);
+  if (status != ROOST_OK || whole->absent.n == inputs.n) return status;
+  if (whole->absent.n > 0) backend_run(job->backend, list_absent_step, whole, inputs.n);
+  job->piece.inputs = whole->absent;
+  return ROOST_OK;
 }
 
 /* Gives each rank's new keys a run of ids, in rank order. This rank offered ids from `offered`. */
 static roost_status close_gaps(numbering *job, int64_t offered) {
   backend *processor = job->backend;
   renumbering *piece = &job->piece;
-  if (piece->n > 0) {
-    backend_run(processor, mark_new_key_step, piece, piece->n + 1);
-    processor->ops->prefix_sum(processor, piece->new_before, piece->n + 1, job->workspace);
-  }
   int64_t added = 0;
   int64_t added_before = 0;
   int64_t staying = 0;
-  roost_status status = count_new_before(job, piece->n, &added);
+  roost_status status = count_absent(job, piece->inputs, piece->new_before, &added);
   if (status == ROOST_OK) status = sum_before(job->context, added, &added_before);
   piece->first_id = job->table->next_id + added_before;
-  bool may_stay = piece->first_id == offered && (!job->table->options.ordered || added == piece->n);
+  bool may_stay =
+      piece->first_id == offered && (!job->table->options.ordered || added == piece->inputs.n);
   piece->settled = may_stay ? added : 0;
-  if (status == ROOST_OK) status = count_new_before(job, piece->settled, &staying);
+  if (status == ROOST_OK) status = read_count(job, piece->new_before, piece->settled, &staying);
   if (status != ROOST_OK) return status;
 
   batch moved = {0};
   if (added > staying) {
-    backend_run(processor, list_moved_key_step, piece, piece->n);
-    moved = (batch){.n = added - staying, .keys = piece->moved_keys, .values = piece->ids};
+    backend_run(processor, list_moved_key_step, piece, piece->inputs.n);
+    moved = (batch){.n = added - staying, .keys = piece->moved_keys, .values = piece->inputs.ids};
   }
   totals all = route_totals(moved);
   status = agree(job->context, ROOST_OK, &all);
@@ -85,10 +112,10 @@ static roost_status close_gaps(numbering *job, int64_t offered) {
 
 /* This must work when memory has run out, so the route makes do with what the insertion had. */
 static roost_status correct_ids(numbering *job, int64_t offered, bool any_new) {
-  const renumbering *piece = &job->piece;
+  numbered_keys inputs = job->piece.inputs;
   scratch_freeze(job->backend, SCRATCH_ROUTE, true);
   roost_status status = any_new ? close_gaps(job, offered) : ROOST_OK;
-  if (status == ROOST_OK) status = roost_find(job->table, piece->n, piece->keys, piece->ids, NULL);
+  if (status == ROOST_OK) status = roost_find(job->table, inputs.n, inputs.keys, inputs.ids, NULL);
   scratch_freeze(job->backend, SCRATCH_ROUTE, false);
   if (status != ROOST_ERR_MEMORY) return status;
   return fail(ROOST_ERR_FATAL, "%s, with keys half numbered", roost_last_error());
@@ -100,7 +127,7 @@ static roost_status take_stock(numbering *job, bool all_applied, totals *added) 
   added->flags = all_applied;
   if (!all_applied) {
     job->piece.counts = processor->counts;
-    backend_run(processor, notice_applied_step, &job->piece, job->piece.n);
+    backend_run(processor, notice_applied_step, &job->piece, job->piece.inputs.n);
     tally counts;
     roost_status status = processor->ops->collect(processor, &counts);
     if (status != ROOST_OK) return status;
@@ -109,38 +136,55 @@ static roost_status take_stock(numbering *job, bool all_applied, totals *added) 
   return agree(job->context, ROOST_OK, added);
 }
 
-/* Lowers *left, the inputs that all ranks have still to do. The status is agreed. */
-static roost_status number_piece(numbering *job, int64_t *left) {
+/* Inserts and numbers the inputs that are left of the piece. Both results are agreed: if the status
+   is ROOST_OK, *inserted says whether any were skipped, and the message why. */
+static roost_status number_absent(numbering *job, roost_status *inserted, char *message) {
   roost_table *t = job->table;
-  const renumbering *piece = &job->piece;
+  numbered_keys inputs = job->piece.inputs;
   int64_t offered = 0;
-  roost_status status = take_piece(job);
-  if (status == ROOST_OK) status = sum_before(job->context, piece->n, &offered);
-  totals inputs = {.sum = piece->n};
-  if (status == ROOST_OK) status = agree(job->context, status, &inputs);
-  if (status != ROOST_OK) return status;
+  totals all = {.sum = inputs.n};
+  roost_status status = sum_before(job->context, inputs.n, &offered);
+  if (status == ROOST_OK) status = agree(job->context, status, &all);
+  if (status != ROOST_OK || all.sum == 0) return status;
 
   offered += t->next_id;
-  backend_run(job->backend, count_from_step, &(count_arguments){piece->ids, 8, offered}, piece->n);
+  backend_run(job->backend, count_from_step, &(count_arguments){inputs.ids, 8, offered}, inputs.n);
   int64_t entries = t->shard.entries;
-  roost_status inserted = roost_insert(t, piece->n, piece->keys, piece->ids, piece->outcome);
-  if (inserted == ROOST_ERR_FATAL) return inserted;
-  char message[MESSAGE_SIZE];
-  (void)snprintf(message, sizeof message, "%s", roost_last_error());
+  *inserted = roost_insert(t, inputs.n, inputs.keys, inputs.ids, inputs.outcome);
+  if (*inserted == ROOST_ERR_FATAL) return *inserted;
+  (void)snprintf(message, MESSAGE_SIZE, "%s", roost_last_error());
   totals added = {.sum = t->shard.entries - entries};
-  status = take_stock(job, inserted == ROOST_OK, &added);
+  status = take_stock(job, *inserted == ROOST_OK, &added);
   /* If nothing was applied, the route may have no memory at all. */
-  if (status == ROOST_OK && added.flags && added.sum < inputs.sum) {
+  if (status == ROOST_OK && added.flags && added.sum < all.sum) {
     status = correct_ids(job, offered, added.sum > 0);
   }
   if (status != ROOST_OK) return status;
-
   t->next_id += added.sum;
-  if (inserted != ROOST_OK) backend_run(job->backend, void_skipped_id_step, piece, piece->n);
-  column_write(&job->ids, job->first, piece->n);
-  column_write(&job->outcome, job->first, piece->n);
-  job->first += piece->n;
-  *left -= inputs.sum;
+  if (*inserted != ROOST_OK) backend_run(job->backend, void_skipped_id_step, &job->piece, inputs.n);
+  return ROOST_OK;
+}
+
+/* Lowers *left, the inputs that all ranks have still to do. The status is agreed. */
+static roost_status number_piece(numbering *job, int64_t *left) {
+  roost_status status = take_piece(job);
+  int64_t n = job->whole.inputs.n;
+  totals taken = {.sum = n};
+  job->piece.inputs = job->whole.inputs;
+  if (status == ROOST_OK) status = agree(job->context, status, &taken);
+  if (status == ROOST_OK && job->sifts) status = sift_piece(job);
+  roost_status inserted = ROOST_OK;
+  char message[MESSAGE_SIZE];
+  if (status == ROOST_OK) status = number_absent(job, &inserted, message);
+  if (status != ROOST_OK) return status;
+
+  if (job->piece.inputs.n > 0 && job->piece.inputs.n < n) {
+    backend_run(job->backend, answer_absent_step, &job->whole, n);
+  }
+  column_write(&job->ids, job->first, n);
+  column_write(&job->outcome, job->first, n);
+  job->first += n;
+  *left -= taken.sum;
   return inserted == ROOST_OK ? ROOST_OK : fail(inserted, "%s", message);
 }
 
@@ -177,7 +221,7 @@ static roost_status check_numbering(const roost_table *t, int64_t n, const void 
 roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *ids,
                           uint8_t *outcome) {
   if (!t) return null_table();
-  totals all = {.sum = n};
+  totals all = {.sum = n, .flags = t->shard.entries > 0};
   roost_status status =
       table_write_begin(t, "roost_number", 0, check_numbering(t, n, keys, ids), &all);
   if (status != ROOST_OK || all.sum == 0) return call_end(t->context, status);
@@ -191,6 +235,8 @@ roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *
                    .ids = column_of(processor, n ? ids : NULL, sizeof *ids),
                    .outcome = column_of(processor, n ? outcome : NULL, 1),
                    .room = n,
+                   .sifts = all.flags,
+                   .whole.key_size = t->options.key_size,
                    .piece.key_size = t->options.key_size};
   return call_end(t->context, number_pieces(&job, all.sum));
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
   shard *shard;
+  bool values_may_move; /* outcomes would need the old order */
   group_plan grouped;
   char *keys, *values;
   uint8_t *outcome;
@@ -13,9 +14,13 @@ typedef struct {
 
 static void plan_piece(void *plan, carver *block, int64_t n) {
   ordered_plan *p = plan;
-  p->grouped = carve_groups(p->shard->backend, block, n);
-  p->keys = carve(block, n, p->shard->layout.key_size);
-  p->values = carve(block, n, p->shard->layout.value_size);
+  backend *processor = p->shard->backend;
+  const layout *table = &p->shard->layout;
+  p->grouped = p->values_may_move && processor->ops->sort_pairs && n >= SORTED_FROM
+                   ? carve_sorted_groups(processor, block, n, table->key_size, table->value_size)
+                   : carve_groups(processor, block, n);
+  p->keys = carve(block, n, table->key_size);
+  p->values = carve(block, n, table->value_size);
   p->outcome = (uint8_t *)carve(block, n, 1);
 }
 
@@ -58,14 +63,14 @@ roost_status ordered_update(shard *s, const operation *op, batch inputs) {
   if (!order_can_show(s, op, inputs)) return shard_update(s, op, inputs);
   backend *processor = s->backend;
   const layout *table = &s->layout;
-  ordered_plan plan = {.shard = s};
+  ordered_plan plan = {.shard = s, .values_may_move = inputs.values && !inputs.outcome};
   int64_t piece = inputs.n;
   int64_t done = 0;
   roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_piece, &plan, &piece);
   for (; done < inputs.n && status == ROOST_OK; done += piece) {
     batch part =
         batch_part(inputs, table->key_size, table->value_size, done, least(piece, inputs.n - done));
-    status = find_groups(processor, &plan.grouped, part.keys, table->key_size, part.n, table->seed);
+    status = group_batch(processor, &plan.grouped, &part, table->key_size, table->seed);
     if (status != ROOST_OK) break;
     bool as_it_is = plan.grouped.groups.count == part.n && !makes_nans(op);
     status = as_it_is ? shard_update(s, op, part) : update_groups(&plan, op, part);

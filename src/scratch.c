@@ -6,6 +6,8 @@
 /* Pieces are indexed with 32 bits, and some need several such places an item. */
 static const int64_t longest_piece = 1 << 30;
 
+enum { TABLE_ALIGNMENT = 256 }; /* as from an allocator */
+
 int64_t scratch_bytes(const backend *owner) {
   int64_t bytes = 0;
   for (int i = 0; i < SCRATCH_LAYERS; i++) bytes += owner->scratch.blocks[i].bytes;
@@ -85,6 +87,42 @@ roost_status scratch_claim(backend *owner, scratch_layer layer, scratch_planner 
   owner->scratch.blocks[layer].claimed = true;
   planner(plan, &(carver){owner->scratch.blocks[layer].base, 0}, *n);
   return ROOST_OK;
+}
+
+bool scratch_claim_whole(backend *owner, scratch_layer layer, scratch_planner *planner, void *plan,
+                         int64_t n) {
+  int64_t granted = n;
+  if (owner->scratch.blocks[layer].claimed || scratch_fit(owner, layer, planner, plan, n) < n ||
+      scratch_claim(owner, layer, planner, plan, &granted) != ROOST_OK) {
+    return false;
+  }
+  if (granted < n) scratch_unclaim(owner, layer);
+  return granted == n;
+}
+
+static void plan_bytes(void *plan, carver *block, int64_t n) { carve(block, n, *(int64_t *)plan); }
+
+void scratch_offer(backend *owner, int64_t bytes) {
+  owner->scratch.lent = 0;
+  if (bytes <= owner->scratch.limit / 4)
+    scratch_claim_whole(owner, SCRATCH_TABLE, plan_bytes, &bytes, 1);
+}
+
+char *scratch_lend(backend *owner, int64_t bytes) {
+  scratch *memory = &owner->scratch;
+  int64_t first = divide_up(memory->lent, TABLE_ALIGNMENT) * TABLE_ALIGNMENT;
+  if (!memory->blocks[SCRATCH_TABLE].claimed ||
+      bytes > memory->blocks[SCRATCH_TABLE].bytes - first) {
+    return NULL;
+  }
+  memory->lent = first + bytes;
+  return memory->blocks[SCRATCH_TABLE].base + first;
+}
+
+bool scratch_has_lent(const backend *owner, const char *memory) {
+  const scratch *lender = &owner->scratch;
+  return (uintptr_t)memory - (uintptr_t)lender->blocks[SCRATCH_TABLE].base <
+         (uintptr_t)lender->blocks[SCRATCH_TABLE].bytes;
 }
 
 void scratch_freeze(backend *owner, scratch_layer layer, bool frozen) {

@@ -59,8 +59,7 @@ static inline int offer_size(const roost_table *t, const operation *op) {
 }
 
 static inline int answer_size(const roost_table *t, const operation *op) {
-  bool number = op->reading == READ_COUNT || op->reading == READ_PLACE;
-  return number ? (int)sizeof(int64_t) : t->options.value_size;
+  return op->reading == READ_COUNT ? (int)sizeof(int64_t) : t->options.value_size;
 }
 
 static inline batch part_of_batch(const roost_table *t, const operation *op, batch whole,

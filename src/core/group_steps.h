@@ -3,6 +3,7 @@
 #define ROOST_CORE_GROUP_STEPS_H
 
 #include "operation.h"
+#include "slices.h"
 
 #define ROOST_GROUP_STEPS(X)    \
   X(meet_equal_keys, grouping)  \
@@ -25,10 +26,20 @@ typedef struct {
   uint32_t *group;   /* of each input; before that its cell, and then its leader */
   uint32_t *leaders; /* of each group */
   uint32_t count;    /* of groups */
-  /* Once sorted, group g is members[starts[g]] up to members[starts[g + 1]], in input order. */
+  /* Once sorted, group g is members[starts[g]] up to members[starts[g + 1]], in input order
+     unless the plan says otherwise. Inputs that were themselves sorted need no list of members. */
   const uint32_t *sorted_groups, *members;
   uint32_t *starts;
 } grouping;
+
+/* These two go through the inputs by groups if they are sorted, and else as they come. */
+ROOST_INLINE int64_t member_at(const grouping *g, int64_t at) {
+  return g->members ? g->members[at] : at;
+}
+
+ROOST_INLINE uint32_t group_at(const grouping *g, int64_t at) {
+  return g->sorted_groups ? g->sorted_groups[at] : g->group[at];
+}
 
 ROOST_INLINE void meet_equal_keys(const grouping *g, int64_t i) {
   const char *key = g->keys + i * g->key_size;
@@ -98,7 +109,7 @@ ROOST_INLINE void fold_members(const group_update *u, int64_t group, int64_t off
   bool present = folds && u->group_outcome[group] == ROOST_PRESENT;
   uint64_t value = present ? load_word(element, size) : 0;
   for (uint32_t at = folds ? u->groups.starts[group] : end - 1; at < end; at++, present = true) {
-    uint64_t offered = offered_element(u, u->groups.members[at], offset);
+    uint64_t offered = offered_element(u, member_at(&u->groups, at), offset);
     value = present ? fold_element(u->op.fold, u->op.type, value, offered) : offered;
   }
   store_word(element, size, value);
@@ -110,30 +121,44 @@ ROOST_INLINE void fold_run(const group_update *u, int64_t i) {
   fold_members(u, group, i * size - group * u->value_size, u->group_values + i * size);
 }
 
-enum { FOLDED_STRETCH = 64 };
+enum { FOLDED_STRETCH = 32 };
 
-/* Folds one element of a stretch of the members, sorted or not, into values that begin as their
-   leaders'. Unlike fold_run it shares out a long run, and so keeps no order. */
-ROOST_INLINE void fold_stretch(const group_update *u, int64_t i) {
-  const grouping *g = &u->groups;
-  const uint32_t *group_at = g->members ? g->sorted_groups : g->group;
+/* One element of the values of consecutive members, sorted or not. Unlike fold_members, stretches
+   share out a long run, and so keep no order. */
+typedef struct {
+  int64_t at, end;
+  int offset;
+} stretch;
+
+ROOST_INLINE stretch nth_stretch(const group_update *u, int length, int64_t i) {
   int size = element_size(u->op.type);
-  int64_t offset = i % (u->value_size / size) * size;
-  int64_t at = i / (u->value_size / size) * FOLDED_STRETCH;
-  for (int64_t end = least(at + FOLDED_STRETCH, g->n); at < end;) {
-    int64_t group = group_at[at];
-    uint32_t leader = g->leaders[group];
-    uint64_t value = 0;
-    bool any = false;
-    for (; at < end && group_at[at] == group; at++) {
-      int64_t member = g->members ? g->members[at] : at;
-      if (member == leader) continue;
-      uint64_t offered = offered_element(u, member, offset);
-      value = any ? fold_element(u->op.fold, u->op.type, value, offered) : offered;
-      any = true;
-    }
-    char *element = u->group_values + group * u->value_size + offset;
-    if (any) atomic_fold(u->op.fold, u->op.type, element, value);
+  slicing elements = {u->value_size, size, u->value_size / size};
+  slice part = nth_slice(elements, i);
+  stretch members = {part.item * length, least((part.item + 1) * length, u->groups.n), part.offset};
+  return members;
+}
+
+/* Takes the members of one group off the stretch's front, and folds them into its value. */
+ROOST_INLINE void fold_front(const group_update *u, stretch *s, bool has_leaders, char *value) {
+  const grouping *g = &u->groups;
+  uint32_t group = group_at(g, s->at);
+  int64_t passed_over = has_leaders ? (int64_t)g->leaders[group] : -1;
+  uint64_t folded = 0;
+  bool any = false;
+  for (; s->at < s->end && group_at(g, s->at) == group; s->at++) {
+    int64_t member = member_at(g, s->at);
+    if (member == passed_over) continue;
+    uint64_t offered = offered_element(u, member, s->offset);
+    folded = any ? fold_element(u->op.fold, u->op.type, folded, offered) : offered;
+    any = true;
+  }
+  if (any) atomic_fold(u->op.fold, u->op.type, value + s->offset, folded);
+}
+
+/* For values that begin as their leaders'. */
+ROOST_INLINE void fold_stretch(const group_update *u, int64_t i) {
+  for (stretch s = nth_stretch(u, FOLDED_STRETCH, i); s.at < s.end;) {
+    fold_front(u, &s, true, u->group_values + (int64_t)group_at(&u->groups, s.at) * u->value_size);
   }
 }
 

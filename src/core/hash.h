@@ -52,6 +52,18 @@ ROOST_INLINE uint64_t hash_bytes(const void *bytes, int size, uint64_t seed) {
 }
 
 ROOST_INLINE bool same_bytes(const char *a, const char *b, int size) {
+#ifdef __CUDA_ARCH__
+  if (((uintptr_t)a | (uintptr_t)b | size) % 8 == 0) {
+    uint32_t unlike = 0;
+#pragma unroll 4
+    for (int i = 0; i < size; i += 8) {
+      uint2 ours = *(const uint2 *)(a + i);
+      uint2 theirs = *(const uint2 *)(b + i);
+      unlike |= (ours.x ^ theirs.x) | (ours.y ^ theirs.y);
+    }
+    return unlike == 0;
+  }
+#endif
   bool same = true;
   for (int i = 0; i < size; i += 4) same &= load_word(a + i, 4) == load_word(b + i, 4);
   return same;

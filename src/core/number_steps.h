@@ -3,12 +3,15 @@
 #define ROOST_CORE_NUMBER_STEPS_H
 
 #include "operation.h"
+#include "slices.h"
 #include "values.h"
 
 #define ROOST_NUMBER_STEPS(X)             \
   X(count_from, count_arguments)          \
+  X(mark_absent, absent_listing)          \
+  X(list_absent, absent_listing)          \
+  X(answer_absent, absent_listing)        \
   X(notice_applied, renumbering)          \
-  X(mark_new_key, renumbering)            \
   X(list_moved_key, renumbering)          \
   X(replace_value, replacement_arguments) \
   X(void_skipped_id, renumbering)         \
@@ -24,44 +27,71 @@ ROOST_INLINE void count_from(const count_arguments *a, int64_t i) {
   store_word(a->numbers + i * a->size, a->size, (uint64_t)(a->first + i));
 }
 
-/* One rank's piece of a batch, after it was inserted with consecutive ids. */
 typedef struct {
   int64_t n;
-  const char *keys;
-  int key_size;
+  char *keys, *ids;
   uint8_t *outcome;
+} numbered_keys;
+
+/* Inputs that have their outcomes, and a list of those whose keys were absent. */
+typedef struct {
+  numbered_keys inputs, absent;
+  int key_size;
+  uint32_t *absent_before; /* one more than the inputs: how many come before each */
+} absent_listing;
+
+/* Leaves flags in absent_before, for a prefix sum. */
+ROOST_INLINE void mark_absent(const absent_listing *s, int64_t i) {
+  s->absent_before[i] = i < s->inputs.n && s->inputs.outcome[i] == ROOST_ABSENT;
+}
+
+ROOST_INLINE void list_absent(const absent_listing *s, int64_t i) {
+  int64_t place = s->absent_before[i];
+  if (s->absent_before[i + 1] == place) return;
+  copy_slice(s->absent.keys + place * s->key_size, s->inputs.keys + i * s->key_size, s->key_size);
+}
+
+/* Takes the results of the list back to the inputs. */
+ROOST_INLINE void answer_absent(const absent_listing *s, int64_t i) {
+  int64_t place = s->absent_before[i];
+  if (s->absent_before[i + 1] == place) return;
+  uint8_t outcome = s->absent.outcome[place];
+  store_word(s->inputs.ids + i * 8, 8, load_word(s->absent.ids + place * 8, 8));
+  if (outcome != ROOST_ABSENT) s->inputs.outcome[i] = outcome;
+}
+
+/* One rank's inputs, after they were inserted with consecutive ids. */
+typedef struct {
+  numbered_keys inputs;
+  int key_size;
   uint32_t *new_before; /* n + 1: how many inputs before each one brought a new key */
   int64_t first_id;     /* of the run of ids that this rank's new keys are to have */
   /* New keys among this many first inputs have an id of that run already, and the later ones fill
      the gaps between them. With 0 all move, and keep their order. */
   int64_t settled;
-  char *moved_keys, *ids;
+  char *moved_keys;
   tally *counts;
 } renumbering;
 
 ROOST_INLINE void notice_applied(const renumbering *r, int64_t i) {
-  if (r->outcome[i] != ROOST_SKIPPED && !r->counts->count) atomic_swap(&r->counts->count, 8, 1);
-}
-
-/* Leaves flags in new_before, for a prefix sum. */
-ROOST_INLINE void mark_new_key(const renumbering *r, int64_t i) {
-  r->new_before[i] = i < r->n && r->outcome[i] == ROOST_ABSENT;
+  if (r->inputs.outcome[i] != ROOST_SKIPPED && !r->counts->count)
+    atomic_swap(&r->counts->count, 8, 1);
 }
 
 /* Lists the keys whose ids change in moved_keys, and their ids at the start of ids. */
 ROOST_INLINE void list_moved_key(const renumbering *r, int64_t i) {
-  bool is_new = r->outcome[i] == ROOST_ABSENT;
+  bool is_new = r->inputs.outcome[i] == ROOST_ABSENT;
   if (i < r->settled && !is_new) {
-    store_word(r->ids + (i - r->new_before[i]) * 8, 8, (uint64_t)(r->first_id + i));
+    store_word(r->inputs.ids + (i - r->new_before[i]) * 8, 8, (uint64_t)(r->first_id + i));
   }
   if (i < r->settled || !is_new) return;
   int64_t row = r->new_before[i] - r->new_before[r->settled];
-  copy_words(r->moved_keys + row * r->key_size, r->keys + i * r->key_size, r->key_size);
-  if (r->settled == 0) store_word(r->ids + row * 8, 8, (uint64_t)(r->first_id + row));
+  copy_words(r->moved_keys + row * r->key_size, r->inputs.keys + i * r->key_size, r->key_size);
+  if (r->settled == 0) store_word(r->inputs.ids + row * 8, 8, (uint64_t)(r->first_id + row));
 }
 
 ROOST_INLINE void void_skipped_id(const renumbering *r, int64_t i) {
-  if (r->outcome[i] == ROOST_SKIPPED) store_word(r->ids + i * 8, 8, UINT64_MAX);
+  if (r->inputs.outcome[i] == ROOST_SKIPPED) store_word(r->inputs.ids + i * 8, 8, UINT64_MAX);
 }
 
 /* Distinct keys that are all stored, and an id for each. */

@@ -11,8 +11,7 @@ typedef enum { FIND, INSERT, ASSIGN, ACCUMULATE, FIND_OR_INSERT, ERASE, REPLACE_
 typedef enum {
   READ_VALUE, /* the first */
   READ_NTH,   /* the one that the int64_t in the batch's values numbers, from 0 */
-  READ_COUNT, /* an int64_t: how many there are */
-  READ_PLACE  /* an int64_t: where in its owner's pool they begin */
+  READ_COUNT  /* an int64_t: how many there are */
 } reading;
 
 typedef struct {

@@ -23,6 +23,7 @@ typedef struct {
   const void *keys, *values;
   void *sorted_keys, *sorted_values;
   uint64_t seed;
+  bool any_order;  /* equal keys may lose theirs */
   void *workspace; /* null to ask for its size */
   size_t workspace_size;
 } pair_sort;

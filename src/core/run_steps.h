@@ -17,22 +17,22 @@
   X(append_value, run_update)             \
   X(sign_run, compaction)                 \
   X(recognise_run, compaction)            \
-  X(slide_run, compaction)                \
-  X(put_value, compaction)
+  X(slide_run, compaction)
 
 /* ---- Reading ---- */
 
 ROOST_INLINE void read_run(const row_reading *a, int64_t i) {
   slice part = nth_slice(a->cut, i);
   uint32_t row = row_of_query(a, part);
-  if (!a->queries.answers) return;
   const value_run *run = row == NO_ROW ? NULL : row_run(&a->store, row);
-  if (a->op.reading == READ_COUNT || a->op.reading == READ_PLACE) {
-    int64_t number = 0;
-    if (run) number = a->op.reading == READ_COUNT ? run->count : run->first;
-    store_word(a->queries.answers + part.at, 8, (uint64_t)number);
+  if (a->op.reading == READ_COUNT) {
+    value_run found = {0, 0, 0, 0};
+    if (run) found = *run;
+    if (a->queries.answers) store_word(a->queries.answers + part.at, 8, (uint64_t)found.count);
+    if (a->places) a->places[part.item] = found.first;
     return;
   }
+  if (!a->queries.answers) return;
   int64_t nth = a->queries.values ? (int64_t)load_word(a->queries.values + part.item * 8, 8) : 0;
   answer_query(a, part, run ? item_at(&a->pool, run->first + nth) : NULL);
 }
@@ -164,21 +164,28 @@ ROOST_INLINE void settle_run(const run_update *a, int64_t group) {
   run_change change = change_of_run(a, group);
   value_run run = {change.claim ? claimed_place(a, group) : change.run.first,
                    change.run.count + change.added, (uint32_t)change.spare, 0};
-  *row_run(&a->write.store, a->write.rows[group]) = run;
+  const row_update *write = &a->write;
+  char *row = item_at(&write->store.array, write->rows[group]);
+  int key_size = write->store.key_size;
+  if (!is_fingerprinted(key_size)) {
+    store_word(row, 8, load_word(write->tags + group * key_size, key_size)); /* with its padding */
+  } else if (change.run.count == 0) {
+    write_leaders_key(write, group);
+  }
+  *(value_run *)(row + write->store.value_offset) = run;
   a->places[group] = run.first + change.run.count;
 }
 
-/* Takes the inputs as they are sorted by group, and writes their outcomes. */
+/* Takes the inputs as they are sorted by group. Their outcomes are all ROOST_PRESENT at first. */
 ROOST_INLINE void append_value(const run_update *a, int64_t i) {
   const group_update *u = &a->write.update;
   slice part = nth_slice(a->write.cut, i);
   uint32_t group = u->groups.sorted_groups[part.item];
-  int64_t member = u->groups.members ? u->groups.members[part.item] : part.item;
+  int64_t member = member_at(&u->groups, part.item);
   int64_t nth = part.item - u->groups.starts[group];
   bool fits = nth < a->added[group + 1] - a->added[group];
-  if (u->inputs.outcome && part.offset == 0) {
-    uint8_t seen = nth == 0 ? u->group_outcome[group] : (uint8_t)ROOST_PRESENT;
-    u->inputs.outcome[member] = fits ? seen : (uint8_t)ROOST_SKIPPED;
+  if (u->inputs.outcome && part.offset == 0 && (nth == 0 || !fits)) {
+    u->inputs.outcome[member] = fits ? u->group_outcome[group] : (uint8_t)ROOST_SKIPPED;
   }
   if (!fits) return;
   copy_slice(item_at(&a->pool, a->places[group] + nth) + part.offset,
@@ -197,8 +204,6 @@ typedef struct {
   int64_t window;           /* its first item */
   int64_t *starts, *places; /* a span for each item of the window; empty unless a run begins */
   int64_t filled;           /* items that have their final place */
-  char *buffer;
-  slicing cut;
 } compaction;
 
 ROOST_INLINE void sign_run(const compaction *a, int64_t row) {
@@ -223,12 +228,6 @@ ROOST_INLINE void slide_run(const compaction *a, int64_t i) {
   value_run *run = row_run(&a->store, *word);
   *word = run->stash;
   run->first = a->filled + a->starts[i];
-}
-
-ROOST_INLINE void put_value(const compaction *a, int64_t i) {
-  slice part = nth_slice(a->cut, i);
-  copy_slice(item_at(&a->pool, a->filled + part.item) + part.offset, a->buffer + part.at,
-             part.bytes);
 }
 
 #endif

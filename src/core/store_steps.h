@@ -6,24 +6,25 @@
 #include "slices.h"
 #include "store.h"
 
-#define ROOST_STORE_STEPS(X)    \
-  X(tag_key, row_search)        \
-  X(confirm_row, row_search)    \
-  X(tag_row, row_search)        \
-  X(read_row, row_reading)      \
-  X(export_row, row_field)      \
-  X(import_row, row_field)      \
-  X(notice_stored, row_update)  \
-  X(check_member, row_update)   \
-  X(mark_new_group, row_update) \
-  X(list_new_group, row_update) \
-  X(write_row, row_update)      \
-  X(fold_input, row_update)     \
-  X(fold_in_order, row_update)  \
-  X(mark_doomed, row_removal)   \
-  X(list_doomed, row_removal)   \
-  X(mark_hole, row_removal)     \
-  X(list_hole, row_removal)     \
+#define ROOST_STORE_STEPS(X)     \
+  X(tag_key, row_search)         \
+  X(confirm_row, row_search)     \
+  X(tag_row, row_search)         \
+  X(read_row, row_reading)       \
+  X(export_row, row_field)       \
+  X(import_row, row_field)       \
+  X(notice_stored, row_update)   \
+  X(check_member, row_update)    \
+  X(mark_new_group, row_update)  \
+  X(list_new_group, row_update)  \
+  X(write_row, row_update)       \
+  X(fold_inputs, row_update)     \
+  X(fold_in_order, row_update)   \
+  X(disarm_foreign, row_removal) \
+  X(mark_doomed, row_removal)    \
+  X(list_doomed, row_removal)    \
+  X(mark_hole, row_removal)      \
+  X(list_hole, row_removal)      \
   X(fill_hole, row_removal)
 
 /* ---- Reading ---- */
@@ -59,6 +60,7 @@ typedef struct {
   const uint32_t *rows;  /* null if each slice is to search the index itself */
   const uint32_t *group; /* of each query, if rows has one for each group */
   const char *missing;
+  int64_t *places; /* optional with READ_COUNT: where in the pool each key's values begin */
   slicing cut;
 } row_reading;
 
@@ -127,6 +129,7 @@ typedef struct {
   char *new_tags;
   uint32_t *new_rows;
   slicing cut;
+  int stretch; /* members to an iteration of fold_inputs */
   tally *counts;
 } row_update;
 
@@ -141,8 +144,8 @@ ROOST_INLINE void notice_stored(const row_update *a, int64_t i) {
 
 ROOST_INLINE void check_member(const row_update *a, int64_t i) {
   const grouping *g = &a->update.groups;
-  uint32_t leader = g->leaders[g->members ? g->sorted_groups[i] : g->group[i]];
-  int64_t member = g->members ? g->members[i] : i;
+  uint32_t leader = g->leaders[group_at(g, i)];
+  int64_t member = member_at(g, i);
   if (leader != member &&
       !same_bytes(key_of_input(a, member), key_of_input(a, leader), a->store.key_size)) {
     atomic_count(&a->counts->count, 1);
@@ -160,24 +163,33 @@ ROOST_INLINE void mark_new_group(const row_update *a, int64_t group) {
   if (group == 0) a->new_before[a->update.groups.count] = 0;
 }
 
-/* Gives a new key its row, and lists it for the index. */
+/* Gives a new key its row, and lists it for the index. The key is written with its value, since
+   memory is slow to take part of a row. */
 ROOST_INLINE void list_new_group(const row_update *a, int64_t group) {
   if (a->rows[group] != NO_ROW) return;
   int64_t place = a->new_before[group];
   int size = tag_size(a->store.key_size);
   a->rows[group] = a->new_rows[place] = (uint32_t)(a->stored + place);
   store_word(a->new_tags + place * size, size, load_word(a->tags + group * size, size));
+}
+
+ROOST_INLINE void write_leaders_key(const row_update *a, int64_t group) {
   copy_slice(item_at(&a->store.array, a->rows[group]),
              key_of_input(a, a->update.groups.leaders[group]), a->store.key_size);
 }
 
 /* A new key takes its leader's value. In ASSIGN every key does, or its last member's if the members
-   are sorted. */
+   are sorted. The outcomes are all ROOST_PRESENT at first. */
 ROOST_INLINE void write_row(const row_update *a, int64_t i) {
   const group_update *u = &a->update;
   slice part = nth_slice(a->cut, i);
   bool assigns = u->op.action == ASSIGN;
-  if (!assigns && u->group_outcome[part.item] == ROOST_PRESENT) return;
+  bool is_new = u->group_outcome[part.item] == ROOST_ABSENT;
+  if (!assigns && !is_new) return;
+  if (is_new && part.offset == 0) {
+    write_leaders_key(a, part.item);
+    if (u->inputs.outcome) u->inputs.outcome[u->groups.leaders[part.item]] = ROOST_ABSENT;
+  }
   int64_t member = assigns && u->groups.members
                        ? u->groups.members[u->groups.starts[part.item + 1] - 1]
                        : u->groups.leaders[part.item];
@@ -190,17 +202,17 @@ ROOST_INLINE void write_row(const row_update *a, int64_t i) {
   for (int at = 0; at < part.bytes; at += size) store_word(to + at, size, ones_of(u->op.type));
 }
 
-/* Follows write_row, with one element of one input. */
-ROOST_INLINE void fold_input(const row_update *a, int64_t i) {
+/* Follows write_row. */
+ROOST_INLINE void fold_inputs(const row_update *a, int64_t i) {
   const group_update *u = &a->update;
-  slice part = nth_slice(a->cut, i);
-  uint32_t group = u->groups.group[part.item];
-  if (u->group_outcome[group] == ROOST_ABSENT && u->groups.leaders[group] == part.item) return;
-  atomic_fold(u->op.fold, u->op.type, row_value(&a->store, a->rows[group]) + part.offset,
-              offered_element(u, part.item, part.offset));
+  for (stretch s = nth_stretch(u, a->stretch, i); s.at < s.end;) {
+    uint32_t group = group_at(&u->groups, s.at);
+    fold_front(u, &s, u->group_outcome[group] == ROOST_ABSENT,
+               row_value(&a->store, a->rows[group]));
+  }
 }
 
-/* Takes the place of write_row and fold_input, with one element of one group. */
+/* Takes the place of fold_inputs, with one element of one group. */
 ROOST_INLINE void fold_in_order(const row_update *a, int64_t i) {
   slice part = nth_slice(a->cut, i);
   fold_members(&a->update, part.item, part.offset,
@@ -216,17 +228,26 @@ typedef struct {
   row_layout store;
   grouping groups;
   uint32_t *row_marks; /* if given, a bit a row takes the place of the groups */
-  const uint32_t *rows;
-  const char *tags;
+  const char *keys;
+  char *tags; /* if the keys are fingerprinted */
+  uint32_t *rows;
   uint8_t *outcome;
   int64_t doomed, kept;
   uint32_t *doomed_rows;
-  char *doomed_tags;
   /* Flags and then their prefix sums: first for the inputs, later for the doomed rows and tail. */
   uint32_t *before;
   uint32_t *holes;
   slicing cut;
 } row_removal;
+
+/* Confirms an input's row. If that is another key's, the input gets a tag that erases nothing. */
+ROOST_INLINE void disarm_foreign(const row_removal *a, int64_t i) {
+  if (!is_foreign_row(&a->store, a->rows[i], a->keys + i * a->store.key_size)) return;
+  uint64_t tag = load_word(a->tags + i * 8, 8);
+  while (value_in_slots(8, 16, &a->index, tag)) tag++;
+  store_word(a->tags + i * 8, 8, tag);
+  a->rows[i] = NO_ROW;
+}
 
 ROOST_INLINE void mark_doomed(const row_removal *a, int64_t i) {
   bool erases = a->rows[i] != NO_ROW && (a->row_marks ? atomic_set_bit(a->row_marks, a->rows[i])
@@ -237,11 +258,7 @@ ROOST_INLINE void mark_doomed(const row_removal *a, int64_t i) {
 }
 
 ROOST_INLINE void list_doomed(const row_removal *a, int64_t i) {
-  int64_t place = a->before[i];
-  if (a->before[i + 1] == place) return;
-  int size = tag_size(a->store.key_size);
-  a->doomed_rows[place] = a->rows[i];
-  store_word(a->doomed_tags + place * size, size, load_word(a->tags + i * size, size));
+  if (a->before[i + 1] > a->before[i]) a->doomed_rows[a->before[i]] = a->rows[i];
 }
 
 /* The flags are all 1 at first. */

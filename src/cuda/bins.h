@@ -1,4 +1,4 @@
-/* What the streamed lookup and the streamed write share: the sizes of their bins. */
+/* What the users of a split share: the sizes of their bins. */
 #ifndef ROOST_CUDA_BINS_H
 #define ROOST_CUDA_BINS_H
 

@@ -57,8 +57,9 @@ void leave_device(cuda_backend *gpu);
 /* Loads every kernel now. CUDA would load each on first use, which waits for all streams. */
 void load_kernels(gpu_queue *queue);
 
-/* ---- lookup.c and update.c ---- */
+/* ---- group.c, lookup.c and update.c ---- */
 
+bool cuda_group_pairs(backend *self, const pair_sort *pairs, grouping *groups);
 void cuda_lookup(backend *self, const layout *table, const operation *op, batch queries);
 roost_status cuda_plan_update(backend *self, const layout *table, update_job *job);
 roost_status cuda_update(backend *self, const layout *table, const update_job *job, tally *counts);

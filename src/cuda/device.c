@@ -86,6 +86,9 @@ void register_module(const void *kernel) {
 }
 
 void load_kernels(gpu_queue *queue) {
+  struct cudaFuncAttributes compiled = {0};
+  note_result(queue, cudaFuncGetAttributes(&compiled, anchors[0]));
+  queue->starts_early = compiled.ptxVersion >= 90;
   for (int i = 0; i < anchor_count && queue->error == cudaSuccess; i++) {
     cudaFunction_t anchor = NULL;
     CUmodule module = NULL;

@@ -221,8 +221,11 @@ static roost_status stream_next_part(backend *self, update_plan *plan, const upd
   int64_t page = sweep->first_page + part * plan->part_pages;
   split_pass split = {.table = *plan->table,
                       .op = job->op,
-                      .from = {sweep->parts.first + part * sweep->parts.room, sweep->parts.room, 1,
-                               sweep->parts.offered + part, sweep->parts.taken + part},
+                      .from = {.first = sweep->parts.first + part * sweep->parts.room,
+                               .room = sweep->parts.room,
+                               .bins = 1,
+                               .offered = sweep->parts.offered + part,
+                               .taken = sweep->parts.taken + part},
                       .first_part = (uint32_t)page};
   if (sweep->next_part == sweep->parts.bins || page + plan->part_pages >= plan->pages) {
     sweep->next_part = 0;
@@ -273,13 +276,9 @@ bool cuda_all_distinct(backend *self, const char *keys, int key_size, int64_t n,
   int64_t pages = divide_up(n + n / 4, page_slots(set.shape));
   set.segments[0].pages = (uint32_t)pages;
   update_plan plan = {.table = &set, .pages = pages, .part_pages = pages};
-  if (!streaming_pays(queue_of(self), INSERT, pages, n) ||
-      scratch_fit(self, SCRATCH_SHARD, plan_streamed, &plan, n) < n) {
-    return false;
-  }
   tally counts = {0};
-  int64_t piece = n;
-  if (scratch_claim(self, SCRATCH_SHARD, plan_streamed, &plan, &piece) == ROOST_OK && piece == n) {
+  if (streaming_pays(queue_of(self), INSERT, pages, n) &&
+      scratch_claim_whole(self, SCRATCH_SHARD, plan_streamed, &plan, n)) {
     split_pass split = {.table = set, .op = {.action = INSERT}, .inputs = {.n = n, .keys = keys}};
     split_and_merge(self, &plan, split,
                     (merge_pass){.pages_are_empty = true, .counts_only = true, .room = -1});

@@ -73,23 +73,29 @@ static roost_status file_keys(ledger *book, batch arrived) {
   int64_t *places = book->held.places + first;
   book->filed += arrived.n;
   roost_status status = ROOST_OK;
-  if (arrived.answers) {
-    processor->ops->copy(processor, counts, arrived.answers, (size_t)arrived.n * sizeof *counts);
+  if (t->options.multi) {
+    locate_runs(t, (batch){.n = arrived.n, .keys = arrived.keys, .answers = (char *)counts},
+                places);
   } else {
+    backend_run(processor, count_from_step, &(count_arguments){(char *)places, 8, first},
+                arrived.n);
     status = look_up(t, READ_COUNT, arrived, counts);
+    if (status == ROOST_OK)
+      status = look_up(t, READ_VALUE, arrived, book->values + first * t->options.value_size);
   }
-  if (status != ROOST_OK) return status;
-  if (t->options.multi) return look_up(t, READ_PLACE, arrived, places);
-  backend_run(processor, count_from_step, &(count_arguments){(char *)places, 8, first}, arrived.n);
-  return look_up(t, READ_VALUE, arrived, book->values + first * t->options.value_size);
+  if (arrived.answers) {
+    processor->ops->copy(processor, arrived.answers, counts, (size_t)arrived.n * sizeof *counts);
+  }
+  return status;
 }
 
 roost_status count_into_ledger(route *r, const route_round *round, batch arrived) {
   ledger *book = r->ledger;
-  roost_status status = arrived.answers ? apply_here(r->table, r->op, arrived) : ROOST_OK;
-  if (status == ROOST_OK && book->kept && round->number == 0) status = open_ledger(r);
+  roost_status status = book->kept && round->number == 0 ? open_ledger(r) : ROOST_OK;
+  if (status != ROOST_OK) return status;
   book->kept = book->kept && book->filed + arrived.n <= book->held.rows;
-  return status == ROOST_OK && book->kept ? file_keys(book, arrived) : status;
+  if (book->kept) return file_keys(book, arrived);
+  return arrived.answers ? apply_here(r->table, r->op, arrived) : ROOST_OK;
 }
 
 void close_ledger(ledger *book) {

@@ -41,7 +41,7 @@ static void fill_outbox(route *r, route_piece *piece, batch records) {
   split.split_keys = outbox->keys;
   split.split_values = outbox->values;
   split.places = piece->places;
-  split.wants_places = r->answers.array || r->outcome.array;
+  split.wants_places = r->answers.array || r->outcome.array || r->ledger;
   r->backend->ops->partition(r->backend, &split);
   if (outbox->values && !records.values) fill_with_ones(r, outbox->values, records.n);
   mark_skipped(r->backend, (uint8_t *)outbox->outcome, 0, records.n);

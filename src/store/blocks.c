@@ -32,8 +32,11 @@ static roost_status end_with_block(roost_table *t, block_array *array, int64_t f
   char *base = NULL;
   roost_status status = budget_take(&t->budget, processor, bytes, &base);
   if (status != ROOST_OK) return status;
-  /* Padding and spare items are moved and read like the rest, so they must not be undefined. */
-  processor->ops->fill(processor, base, 0xff, (size_t)bytes);
+  /* A row's padding moves with it, so it must not be undefined. */
+  const row_layout *rows = &t->store.rows;
+  if (array == &rows->array && rows->value_offset > rows->key_size) {
+    processor->ops->fill(processor, base, 0, (size_t)bytes);
+  }
   if (first < array->room) {
     processor->ops->copy(processor, base, array->blocks[array->count - 1].base,
                          (size_t)((least(room, array->room) - first) * array->size));
@@ -67,4 +70,21 @@ roost_status blocks_grow(roost_table *t, block_array *array, int64_t items) {
 roost_status blocks_shrink(roost_table *t, block_array *array, int64_t items) {
   while (array->count > 0 && last_first(array) >= items) drop_last(t, array);
   return items < array->room ? end_with_block(t, array, last_first(array), items) : ROOST_OK;
+}
+
+void blocks_write(roost_table *t, const block_array *array, int64_t first, int64_t n,
+                  const char *items) {
+  backend *processor = t->context->backend;
+  for (int block = array->count - 1; n > 0; block--) {
+    int64_t start = most(first, array->blocks[block].first);
+    if (start >= first + n) continue;
+    char *to = item_at(array, start);
+    size_t bytes = (size_t)((first + n - start) * array->size);
+    n = start - first;
+    if (items) {
+      processor->ops->copy(processor, to, items + n * array->size, bytes);
+    } else {
+      processor->ops->fill(processor, to, 0xff, bytes);
+    }
+  }
 }

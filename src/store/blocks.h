@@ -12,5 +12,8 @@ roost_status blocks_reserve(roost_table *t, block_array *array, int64_t items);
 roost_status blocks_grow(roost_table *t, block_array *array, int64_t items);
 /* Gives back the room after this many items. With 0 it cannot fail. */
 roost_status blocks_shrink(roost_table *t, block_array *array, int64_t items);
+/* Copies n items to their places from `first` on. Null stands for items of all ones. */
+void blocks_write(roost_table *t, const block_array *array, int64_t first, int64_t n,
+                  const char *items);
 
 #endif

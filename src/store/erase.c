@@ -8,7 +8,7 @@ typedef struct {
   group_plan grouped;
   row_removal removal;
   int64_t *run_starts;
-  uint32_t doomed;
+  uint32_t *listed_rows;
   bool first_input_erases; /* of equal keys; otherwise any may */
 } erase_plan;
 
@@ -21,25 +21,43 @@ static void plan_erase(void *plan, carver *block, int64_t n) {
   p->removal.row_marks = marks ? (uint32_t *)carve(block, mark_words, sizeof(uint32_t)) : NULL;
   if (!marks) p->grouped = carve_groups(t->context->backend, block, n);
   p->removal.rows = p->search.rows;
-  p->removal.doomed_rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
-  p->removal.doomed_tags = carve(block, n, tag_size(t->options.key_size));
+  p->removal.tags = p->search.tags;
+  p->listed_rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
   p->removal.before = (uint32_t *)carve(block, 2 * n + 1, sizeof(uint32_t));
   p->removal.holes = (uint32_t *)carve(block, n, sizeof(uint32_t));
   if (t->options.multi) p->run_starts = (int64_t *)carve(block, n + 1, sizeof(int64_t));
-  p->grouped.sort.workspace = carve_workspace(t->context->backend, block, 2 * n + 1);
+  p->grouped.workspace = carve_workspace(t->context->backend, block, 2 * n + 1);
 }
 
-/* Lists each stored key of the piece once, and writes the outcomes. */
+/* Notes each input's row, and takes its key out of the index. */
+static roost_status withdraw_keys(erase_plan *p, batch inputs) {
+  roost_table *t = p->table;
+  row_removal *removal = &p->removal;
+  int64_t entries = t->shard.entries;
+  const char *tags = tag_keys(t, &p->search, inputs.keys, inputs.n);
+  look_up_tags(t, tags, inputs.n, removal->rows);
+  removal->index = t->shard.layout;
+  removal->keys = inputs.keys;
+  if (removal->tags) backend_run(t->context->backend, disarm_foreign_step, removal, inputs.n);
+  roost_status status = shard_withdraw(&t->shard, tags, inputs.n);
+  removal->kept = t->shard.entries;
+  removal->doomed = entries - removal->kept;
+  return status;
+}
+
+/* Lists each of the inputs' rows once, and writes the outcomes. */
 static roost_status list_doomed_rows(erase_plan *p, batch inputs) {
   roost_table *t = p->table;
   backend *processor = t->context->backend;
   row_removal *removal = &p->removal;
-  removal->tags = tag_keys(t, &p->search, inputs.keys, inputs.n);
-  look_up_tags(t, removal->tags, inputs.n, p->search.rows);
-  if (p->search.tags) backend_run(processor, confirm_row_step, &p->search, inputs.n);
+  if (removal->doomed == 0 || removal->doomed == inputs.n) {
+    fill_outcomes(processor, inputs, removal->doomed ? ROOST_PRESENT : ROOST_ABSENT);
+    removal->doomed_rows = removal->rows;
+    return ROOST_OK;
+  }
   if (removal->row_marks) {
     processor->ops->fill(processor, removal->row_marks, 0,
-                         (size_t)divide_up(t->shard.entries, 32) * sizeof(uint32_t));
+                         (size_t)divide_up(removal->kept + removal->doomed, 32) * sizeof(uint32_t));
     p->grouped.groups.n = (uint32_t)inputs.n;
   } else {
     roost_status status = find_groups(processor, &p->grouped, (const char *)removal->rows,
@@ -48,18 +66,19 @@ static roost_status list_doomed_rows(erase_plan *p, batch inputs) {
   }
   removal->groups = p->grouped.groups;
   removal->outcome = inputs.outcome;
+  removal->doomed_rows = p->listed_rows;
   backend_run(processor, mark_doomed_step, removal, inputs.n);
-  processor->ops->prefix_sum(processor, removal->before, inputs.n + 1, p->grouped.sort.workspace);
+  processor->ops->prefix_sum(processor, removal->before, inputs.n + 1, p->grouped.workspace);
   backend_run(processor, list_doomed_step, removal, inputs.n);
-  processor->ops->copy(processor, &p->doomed, removal->before + inputs.n, sizeof p->doomed);
-  return processor->ops->wait(processor);
+  return ROOST_OK;
 }
 
 static roost_status abandon_runs(erase_plan *p) {
   row_store *store = &p->table->store;
-  run_listing runs = {.rows = p->removal.doomed_rows, .n = p->doomed, .starts = p->run_starts};
+  run_listing runs = {
+      .rows = p->removal.doomed_rows, .n = p->removal.doomed, .starts = p->run_starts};
   int64_t values = 0;
-  roost_status status = list_runs(p->table, &runs, p->grouped.sort.workspace, &values);
+  roost_status status = list_runs(p->table, &runs, p->grouped.workspace, &values);
   store->values -= values;
   store->erased = true;
   if (store->values == 0) store->used = 0;
@@ -67,27 +86,23 @@ static roost_status abandon_runs(erase_plan *p) {
 }
 
 static void fill_holes(erase_plan *p) {
-  roost_table *t = p->table;
-  backend *processor = t->context->backend;
+  backend *processor = p->table->context->backend;
   row_removal *removal = &p->removal;
-  removal->index = t->shard.layout;
-  removal->kept = t->shard.entries;
-  removal->doomed = p->doomed;
   int64_t flags = 2 * removal->doomed + 1;
   backend_run(processor, repeat_pattern_step,
               &(pattern_arguments){removal->before, ones_of(ROOST_U32)}, flags);
   backend_run(processor, mark_hole_step, removal, removal->doomed);
-  processor->ops->prefix_sum(processor, removal->before, flags, p->grouped.sort.workspace);
+  processor->ops->prefix_sum(processor, removal->before, flags, p->grouped.workspace);
   backend_run(processor, list_hole_step, removal, removal->doomed);
   backend_run(processor, fill_hole_step, removal, removal->doomed * removal->cut.count);
 }
 
 static roost_status erase_piece(erase_plan *p, batch inputs) {
   roost_table *t = p->table;
-  roost_status status = list_doomed_rows(p, inputs);
-  if (status != ROOST_OK || p->doomed == 0) return status;
+  roost_status status = withdraw_keys(p, inputs);
+  if (status == ROOST_OK) status = list_doomed_rows(p, inputs);
+  if (status != ROOST_OK || p->removal.doomed == 0) return status;
   if (t->options.multi) status = abandon_runs(p);
-  if (status == ROOST_OK) status = shard_withdraw(&t->shard, p->removal.doomed_tags, p->doomed);
   if (status == ROOST_OK && t->shard.entries > 0) fill_holes(p);
   return status;
 }

@@ -21,8 +21,12 @@ const char *tag_keys(const roost_table *t, row_search *search, const char *keys,
   return search->tags;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the lookup writes the rows.
 void look_up_tags(roost_table *t, const char *tags, int64_t n, uint32_t *rows) {
+  backend *processor = t->context->backend;
+  if (t->shard.entries == 0) {
+    processor->ops->fill(processor, rows, (uint8_t)NO_ROW, (size_t)n * sizeof *rows);
+    return;
+  }
   shard_lookup(&t->shard, &(operation){.action = FIND, .missing = NO_ROW},
                (batch){.n = n, .keys = tags, .answers = (char *)rows});
 }
@@ -31,20 +35,28 @@ static slicing cut_answers(const roost_table *t, const operation *op, batch quer
   return slices_of(t->context->backend, queries.answers ? answer_size(t, op) : 0);
 }
 
+static row_reading reading_of(const roost_table *t, const operation *op, batch queries) {
+  const row_store *store = &t->store;
+  return (row_reading){.index = t->shard.layout,
+                       .store = store->rows,
+                       .pool = store->pool,
+                       .op = *op,
+                       .queries = queries,
+                       .missing = store->missing_value,
+                       .cut = cut_answers(t, op, queries)};
+}
+
+static void run_reading(const roost_table *t, const row_reading *reads) {
+  backend_run(t->context->backend, t->options.multi ? read_run_step : read_row_step, reads,
+              reads->queries.n * reads->cut.count);
+}
+
 void read_rows(roost_table *t, const operation *op, batch queries, const uint32_t *rows,
                const uint32_t *group) {
-  const row_store *store = &t->store;
-  row_reading reads = {t->shard.layout,
-                       store->rows,
-                       store->pool,
-                       *op,
-                       queries,
-                       rows,
-                       group,
-                       store->missing_value,
-                       cut_answers(t, op, queries)};
-  backend_run(t->context->backend, t->options.multi ? read_run_step : read_row_step, &reads,
-              queries.n * reads.cut.count);
+  row_reading reads = reading_of(t, op, queries);
+  reads.rows = rows;
+  reads.group = group;
+  run_reading(t, &reads);
 }
 
 static void plan_search(void *plan, carver *block, int64_t n) {
@@ -57,24 +69,39 @@ roost_status claim_search(const roost_table *t, search_plan *plan, int64_t *n) {
   return scratch_claim(t->context->backend, SCRATCH_GROUPS, plan_search, plan, n);
 }
 
-void store_lookup(roost_table *t, const operation *op, batch queries) {
+static void look_up(roost_table *t, row_reading all) {
   backend *processor = t->context->backend;
   search_plan plan;
-  int64_t piece = queries.n;
-  if (queries.n < STAGED_FROM || claim_search(t, &plan, &piece) != ROOST_OK) {
-    read_rows(t, op, queries, NULL, NULL);
+  int64_t n = all.queries.n;
+  int64_t piece = n;
+  if (n < STAGED_FROM || claim_search(t, &plan, &piece) != ROOST_OK) {
+    run_reading(t, &all);
     return;
   }
-  for (int64_t done = 0; done < queries.n; done += piece) {
-    batch part = part_of_batch(t, op, queries, done, least(piece, queries.n - done));
-    look_up_tags(t, tag_keys(t, &plan.search, part.keys, part.n), part.n, plan.search.rows);
-    if (plan.search.tags && cut_answers(t, op, part).count > MOST_COMPARING_SLICES) {
-      backend_run(processor, confirm_row_step, &plan.search, part.n);
-      part.keys = NULL;
+  row_reading reads = all;
+  batch *part = &reads.queries;
+  reads.rows = plan.search.rows;
+  for (int64_t done = 0; done < n; done += piece) {
+    *part = part_of_batch(t, &all.op, all.queries, done, least(piece, n - done));
+    if (all.places) reads.places = all.places + done;
+    look_up_tags(t, tag_keys(t, &plan.search, part->keys, part->n), part->n, plan.search.rows);
+    if (plan.search.tags && reads.cut.count > MOST_COMPARING_SLICES) {
+      backend_run(processor, confirm_row_step, &plan.search, part->n);
+      part->keys = NULL;
     }
-    read_rows(t, op, part, plan.search.rows, NULL);
+    run_reading(t, &reads);
   }
   scratch_unclaim(processor, SCRATCH_GROUPS);
+}
+
+void store_lookup(roost_table *t, const operation *op, batch queries) {
+  look_up(t, reading_of(t, op, queries));
+}
+
+void locate_runs(roost_table *t, batch queries, int64_t *places) {
+  row_reading reads = reading_of(t, &(operation){.action = FIND, .reading = READ_COUNT}, queries);
+  reads.places = places;
+  look_up(t, reads);
 }
 
 void copy_entries(roost_table *t, step_id step, int64_t first, int64_t n, const char *keys,

@@ -26,6 +26,7 @@ typedef struct {
   backend *backend;
   compaction sliding;
   void *workspace;
+  char *buffer;
   int64_t window_length; /* also the items of the buffer */
 } compaction_plan;
 
@@ -33,7 +34,7 @@ static void plan_compaction(void *plan, carver *block, int64_t n) {
   compaction_plan *p = plan;
   p->sliding.starts = (int64_t *)carve(block, n + 1, sizeof(int64_t));
   p->sliding.places = (int64_t *)carve(block, n, sizeof(int64_t));
-  p->sliding.buffer = carve(block, n, p->sliding.pool.size);
+  p->buffer = carve(block, n, p->sliding.pool.size);
   p->workspace = carve_workspace(p->backend, block, n + 1);
 }
 
@@ -48,8 +49,8 @@ static roost_status slide_window(roost_table *t, compaction_plan *p, int64_t len
   for (int64_t done = 0; done < items && status == ROOST_OK; done += p->window_length) {
     int64_t n = least(p->window_length, items - done);
     gather_values(t, (span_list){.starts = sliding->starts, .n = length}, sliding->places, done, n,
-                  sliding->buffer);
-    backend_run(p->backend, put_value_step, sliding, n * sliding->cut.count);
+                  p->buffer);
+    blocks_write(t, &sliding->pool, sliding->filled, n, p->buffer);
     sliding->filled += n;
   }
   return status;
@@ -62,8 +63,7 @@ roost_status compact_runs(roost_table *t, bool keeps_spare) {
                           .sliding = {.store = store->rows,
                                       .pool = store->pool,
                                       .row_count = t->shard.entries,
-                                      .keeps_spare = keeps_spare,
-                                      .cut = slices_of(processor, store->pool.size)},
+                                      .keeps_spare = keeps_spare},
                           .window_length = store->used};
   compaction *sliding = &plan.sliding;
   roost_status status =
@@ -128,10 +128,20 @@ void append_to_runs(roost_table *t, const append_plan *plan) {
   runs.write.store = store->rows;
   runs.pool = store->pool;
   runs.moving = (span_list){.starts = runs.moves, .n = groups->count};
+  int64_t claimed = plan->used - store->used;
+  /* Compaction reads the spare items of moved runs too. */
+  if (plan->moved > 0) blocks_write(t, &store->pool, store->used, claimed, NULL);
   run_over_spans(processor, move_value_step, &runs, &runs.moving, 0, plan->moved,
                  plan->moved * runs.write.cut.count);
   backend_run(processor, settle_run_step, &runs, groups->count);
-  backend_run(processor, append_value_step, &runs, (int64_t)groups->n * runs.write.cut.count);
+  bool all_new = plan->moved == 0 && runs.extension == 0 && claimed == groups->n;
+  if (all_new && !groups->members) {
+    /* The sorted values are the new runs, one after another. */
+    blocks_write(t, &store->pool, store->used, claimed, runs.write.update.inputs.values);
+  } else {
+    fill_outcomes(processor, runs.write.update.inputs, ROOST_PRESENT);
+    backend_run(processor, append_value_step, &runs, (int64_t)groups->n * runs.write.cut.count);
+  }
   store->used = plan->used;
   store->values += plan->added;
 }

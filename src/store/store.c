@@ -56,7 +56,7 @@ static void destroy(roost_table *t) {
 
 static void clear(roost_table *t) {
   shard_clear(&t->shard);
-  t->store.repeating = false;
+  t->store.repeating = t->store.met_equal_keys = false;
   t->store.used = t->store.values = 0;
   t->store.exported = (bookmark){0};
 }
@@ -163,7 +163,6 @@ const holding_ops wide_holding = {.create = create,
                                   .destroy = destroy,
                                   .entries = count_keys,
                                   .apply = apply,
-
                                   .export_entries = store_export,
                                   .reserve = reserve,
                                   .shrink = shrink,
@@ -173,7 +172,6 @@ const holding_ops multi_holding = {.create = create,
                                    .destroy = destroy,
                                    .entries = count_values,
                                    .apply = apply,
-
                                    .export_entries = export_runs,
                                    .reserve = reserve,
                                    .shrink = shrink,

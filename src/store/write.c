@@ -3,15 +3,12 @@
  * at all, and one that finds no room is tried again at half the length. */
 #include "store.h"
 
-enum { SORTED_FROM = 1 << 16 }; /* inputs; shorter pieces are grouped within the cache */
+enum { APPENDS_SORTED_FROM = 1 << 16 }; /* inputs; sooner, since appending needs the members */
 
 typedef struct {
   roost_table *table;
-  bool sorts; /* then sorted takes the place of grouped */
   row_search search;
   group_plan grouped;
-  sorted_group_plan sorted;
-  void *workspace;
   row_update write;
   append_plan append;
   uint32_t new_keys;
@@ -24,7 +21,7 @@ static void plan_keys(void *plan, carver *block, int64_t n) {
   row_update *write = &p->write;
   int tag_bytes = tag_size(p->table->options.key_size);
   write->rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
-  write->tags = carve(block, n, tag_bytes);
+  write->tags = p->grouped.group_keys ? p->grouped.group_keys : carve(block, n, tag_bytes);
   write->new_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
   write->new_tags = carve(block, n, tag_bytes);
   write->new_rows = (uint32_t *)carve(block, n, sizeof(uint32_t));
@@ -45,16 +42,15 @@ static void plan_write(void *plan, carver *block, int64_t n) {
   const roost_table_options *options = &p->table->options;
   backend *processor = p->table->context->backend;
   if (is_fingerprinted(options->key_size)) p->search.tags = carve(block, n, sizeof(uint64_t));
-  p->sorts = options->multi && processor->ops->sort_pairs && n >= SORTED_FROM;
-  if (p->sorts) {
-    p->sorted =
+  if (processor->ops->sort_pairs && n >= (options->multi ? APPENDS_SORTED_FROM : SORTED_FROM)) {
+    p->grouped =
         carve_sorted_groups(processor, block, n, tag_size(options->key_size), moving_value_size(p));
-    p->workspace = p->sorted.workspace;
-    return;
+    p->grouped.pairs.any_order = !options->ordered;
+    p->write.rows = p->grouped.places; /* for add_as_new */
+  } else {
+    p->grouped = carve_groups(processor, block, n);
+    plan_keys(p, block, n);
   }
-  p->grouped = carve_groups(processor, block, n);
-  p->workspace = p->grouped.sort.workspace;
-  plan_keys(p, block, n);
 }
 
 /* While a table is being built its keys tend to be all new, and then they need no grouping. */
@@ -87,36 +83,31 @@ static roost_status add_as_new(write_plan *p, const char *tags, bool *added) {
   *added = t->shard.entries == write->stored + inputs.n;
   if (!*added) return shard_withdraw(&t->shard, tags, inputs.n);
   copy_entries(t, import_row_step, write->stored, inputs.n, inputs.keys, inputs.values);
-  if (inputs.outcome)
-    processor->ops->fill(processor, inputs.outcome, ROOST_ABSENT, (size_t)inputs.n);
+  fill_outcomes(processor, inputs, ROOST_ABSENT);
   return ROOST_OK;
 }
 
-/* Only now is it known how many keys there are, and so what memory they need. */
-static roost_status group_by_sorting(write_plan *p, const char **tags) {
-  backend *processor = p->table->context->backend;
+/* The proof costs half as much as a sort, so it is tried only where it is likely to succeed. */
+static bool expects_distinct_keys(const roost_table *t, int64_t n) {
+  return !t->options.multi && !t->store.met_equal_keys && n <= shard_capacity(&t->shard);
+}
+
+/* After sorting, the keys get memory only once it is known how many they are. */
+static roost_status group_inputs(write_plan *p, const char *tags) {
+  const roost_table *t = p->table;
+  backend *processor = t->context->backend;
   group_update *update = &p->write.update;
-  roost_status status = sort_into_groups(processor, &p->sorted, *tags, update->inputs.values,
-                                         update->inputs.n, p->table->shard.layout.seed);
-  if (status != ROOST_OK) return status;
-  update->groups = p->sorted.groups;
-  if (!update->groups.members) {
-    *tags = update->inputs.keys = p->sorted.sort.sorted_keys;
-    update->inputs.values = p->sorted.sort.sorted_values;
-  }
+  batch tagged = {.n = update->inputs.n, .keys = tags, .values = update->inputs.values};
+  p->grouped.likely_distinct = expects_distinct_keys(t, tagged.n);
+  roost_status status = group_batch(processor, &p->grouped, &tagged, tag_size(t->options.key_size),
+                                    t->shard.layout.seed);
+  update->groups = p->grouped.groups;
+  update->inputs.values = tagged.values;
+  if (status != ROOST_OK || !p->grouped.sorts) return status;
   int64_t keys = update->groups.count;
   status = scratch_claim(processor, SCRATCH_KEYS, plan_keys, p, &keys);
   if (status != ROOST_OK || keys == update->groups.count) return status;
   return fail(ROOST_ERR_MEMORY, "the scratch memory is too small for the keys of a piece");
-}
-
-static roost_status group_by_hashing(write_plan *p, const char *tags) {
-  const roost_table *t = p->table;
-  roost_status status =
-      find_groups(t->context->backend, &p->grouped, tags, tag_size(t->options.key_size),
-                  p->write.update.inputs.n, t->store.rows.seed);
-  p->write.update.groups = p->grouped.groups;
-  return status;
 }
 
 /* Groups the inputs, finds each group's row, and counts the new keys. */
@@ -127,15 +118,17 @@ static roost_status resolve_keys(write_plan *p, const char *tags) {
   const grouping *groups = &write->update.groups;
   batch inputs = write->update.inputs;
   int tag_bytes = tag_size(t->options.key_size);
-  roost_status status = p->sorts ? group_by_sorting(p, &tags) : group_by_hashing(p, tags);
+  roost_status status = group_inputs(p, tags);
   if (status != ROOST_OK) return status;
-  gather_rows(processor, write->tags, tags, groups->leaders, groups->count, tag_bytes);
+  if (!p->grouped.group_keys) {
+    gather_rows(processor, write->tags, groups->keys, groups->leaders, groups->count, tag_bytes);
+  }
   look_up_tags(t, write->tags, groups->count, write->rows);
   if (is_fingerprinted(t->options.key_size) && groups->count < inputs.n) {
     backend_run(processor, check_member_step, write, inputs.n);
   }
   backend_run(processor, mark_new_group_step, write, groups->count);
-  processor->ops->prefix_sum(processor, write->new_before, groups->count + 1, p->workspace);
+  processor->ops->prefix_sum(processor, write->new_before, groups->count + 1, p->grouped.workspace);
   processor->ops->copy(processor, &p->new_keys, write->new_before + groups->count,
                        sizeof p->new_keys);
   tally counts;
@@ -149,7 +142,7 @@ static void sort_inputs(write_plan *p) {
   p->write.update.groups = p->grouped.groups;
 }
 
-/* Gives all new keys their rows, or none. The rows' values are still to be written. */
+/* Gives all new keys their rows, or none. The rows are still to be written. */
 static roost_status add_keys(write_plan *p) {
   roost_table *t = p->table;
   row_update *write = &p->write;
@@ -163,53 +156,69 @@ static roost_status add_keys(write_plan *p) {
   return undone == ROOST_OK ? status : undone;
 }
 
+/* Long stretches spare a hot key its atomics. Binned keys are not hot, and there a warp reads best
+   if it has as many members as lanes. */
+static int stretch_length(const write_plan *p) {
+  if (!p->write.update.groups.members) return 1;
+  return p->grouped.group_keys ? (int)least(p->write.cut.count, FOLDED_STRETCH) : FOLDED_STRETCH;
+}
+
 /* Only a floating-point sum depends on the order of its terms, once the first is in place. */
-static void write_values(write_plan *p) {
-  roost_table *t = p->table;
-  backend *processor = t->context->backend;
+static void fold_values(write_plan *p) {
+  backend *processor = p->table->context->backend;
   row_update *write = &p->write;
-  const operation *op = &write->update.op;
-  int64_t inputs = write->update.inputs.n;
-  int64_t groups = write->update.groups.count;
-  int size = element_size(op->type);
-  slicing elements = {t->options.value_size, size, t->options.value_size / size};
-  bool in_order = t->options.ordered && groups < inputs;
-  if (in_order && op->action == ACCUMULATE && op->fold == ROOST_SUM && is_real(op->type)) {
+  const group_update *update = &write->update;
+  int size = element_size(update->op.type);
+  write->cut = (slicing){update->value_size, size, update->value_size / size};
+  if (p->table->options.ordered && update->groups.count < update->inputs.n &&
+      update->op.fold == ROOST_SUM && is_real(update->op.type)) {
     sort_inputs(p);
-    write->cut = elements;
-    backend_run(processor, fold_in_order_step, write, groups * elements.count);
+    backend_run(processor, fold_in_order_step, write,
+                (int64_t)update->groups.count * write->cut.count);
     return;
   }
-  if (in_order && op->action == ASSIGN) sort_inputs(p);
-  if (p->new_keys > 0 || op->action == ASSIGN) {
-    backend_run(processor, write_row_step, write, groups * write->cut.count);
-  }
-  write->cut = elements;
-  if (op->action == ACCUMULATE && p->new_keys < inputs) {
-    backend_run(processor, fold_input_step, write, inputs * elements.count);
+  write->stretch = stretch_length(p);
+  backend_run(processor, fold_inputs_step, write,
+              divide_up(update->inputs.n, write->stretch) * write->cut.count);
+}
+
+/* Sorted inputs do not know their groups, and a lookup is faster than telling them. */
+static void answer_inputs(write_plan *p, const char *tags) {
+  const group_update *update = &p->write.update;
+  batch queries = {.n = update->inputs.n, .answers = update->inputs.answers};
+  if (!update->groups.group) {
+    look_up_tags(p->table, tags, queries.n, update->groups.numbers);
+    read_rows(p->table, &update->op, queries, update->groups.numbers, NULL);
+  } else {
+    read_rows(p->table, &update->op, queries, p->write.rows, update->groups.group);
   }
 }
 
-static roost_status write_piece(write_plan *p) {
+static roost_status write_piece(write_plan *p, const char *tags) {
   roost_table *t = p->table;
+  backend *processor = t->context->backend;
   const group_update *update = &p->write.update;
   batch inputs = update->inputs;
+  int64_t groups = update->groups.count;
+  bool assigns = update->op.action == ASSIGN && t->options.value_size > 0;
   roost_status status = store_make_room(t, p->new_keys, 0);
   if (status == ROOST_OK) status = add_keys(p);
   if (status != ROOST_OK) return status;
-  if (t->options.value_size > 0) write_values(p);
-  if (inputs.outcome) backend_run(t->context->backend, spread_outcome_step, update, inputs.n);
-  if (inputs.answers && p->new_keys < inputs.n) {
-    read_rows(t, &update->op, (batch){.n = inputs.n, .answers = inputs.answers}, p->write.rows,
-              update->groups.group);
+  fill_outcomes(processor, inputs, ROOST_PRESENT);
+  if (assigns && t->options.ordered && groups < inputs.n) sort_inputs(p);
+  if (assigns || p->new_keys > 0) {
+    backend_run(processor, write_row_step, &p->write, groups * p->write.cut.count);
   }
+  if (p->new_keys == inputs.n) return ROOST_OK;
+  if (update->op.action == ACCUMULATE) fold_values(p);
+  if (inputs.answers) answer_inputs(p, tags);
   return ROOST_OK;
 }
 
 static roost_status append_piece(write_plan *p) {
   roost_table *t = p->table;
   block_array *pool = &t->store.pool;
-  if (!p->sorts) sort_inputs(p);
+  sort_inputs(p);
   roost_status status = size_runs(t, &p->append, &p->write);
   if (status == ROOST_OK)
     status = store_make_room(t, p->new_keys, blocks_lack(pool, p->append.used));
@@ -229,7 +238,8 @@ static roost_status apply_piece(write_plan *p) {
   status = resolve_keys(p, tags);
   if (status != ROOST_OK || p->clashed) return status;
   t->store.repeating = p->new_keys < inputs.n;
-  return t->options.multi ? append_piece(p) : write_piece(p);
+  t->store.met_equal_keys = p->write.update.groups.count < inputs.n;
+  return t->options.multi ? append_piece(p) : write_piece(p, tags);
 }
 
 /* Tries the first *length inputs, or as many as the scratch memory takes. A clash applies none. */
