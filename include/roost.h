@@ -234,7 +234,8 @@ roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *
                           uint8_t *outcome);
 /* Lays the references of all ranks end to end, in rank order, and gives the first position of each
    query among them, or -1. All ranks pass the same key_size. The call holds a table with room for
-   all the references while it runs; after ROOST_ERR_MEMORY the positions mean nothing. */
+   all the references while it runs, in scratch memory if that takes at most a quarter of
+   scratch_limit. After ROOST_ERR_MEMORY the positions mean nothing. */
 roost_status roost_index_of(roost_context *context, int key_size, int64_t n_references,
                             const void *references, int64_t n, const void *queries,
                             int64_t *positions);

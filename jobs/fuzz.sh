@@ -5,6 +5,7 @@
 #
 # Inputs that reach new code are kept in build-fuzz/corpus for the next run. One that fails is left
 # in build-fuzz; give its name to build-fuzz/bin/fuzz_READER to see the failure again.
+# ROOST_FUZZ_DIR names another folder.
 # shellcheck source=jobs/setup.sh
 source "$(dirname "$0")/setup.sh"
 

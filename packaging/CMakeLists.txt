@@ -13,6 +13,7 @@ if(ROOST_CUDA)
 endif()
 if(ROOST_PROGRAM)
   set(data ${CMAKE_INSTALL_DATADIR}/roost)
+  install(FILES ../README.md DESTINATION ${data}) # the manual's index
   install(DIRECTORY ../examples ../docs DESTINATION ${data} USE_SOURCE_PERMISSIONS)
   install(DIRECTORY ../jobs/slurm DESTINATION ${data}/jobs USE_SOURCE_PERMISSIONS)
   install(PROGRAMS ../jobs/plot_scaling.py ../jobs/plot_sweeps.py DESTINATION ${data}/jobs)

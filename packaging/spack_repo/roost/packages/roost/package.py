@@ -12,10 +12,12 @@ class Roost(CMakePackage, CudaPackage):
     version("main", branch="main")
 
     variant("shared", default=True, description="Build a shared library")
+    variant("fortran", default=True, description="Build the Fortran module")
     variant("nccl", default=True, when="+cuda", description="Build the NCCL transport")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+cuda")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.22:", type="build")
     depends_on("mpi@3:")
     depends_on("cuda@12.5:", when="+cuda")
@@ -30,6 +32,7 @@ class Roost(CMakePackage, CudaPackage):
             self.define("ROOST_TESTS", self.run_tests),
             self.define("ROOST_NCCL", self.spec.satisfies("+nccl")),
             self.define_from_variant("ROOST_CUDA", "cuda"),
+            self.define_from_variant("ROOST_FORTRAN", "fortran"),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
         ]
         if self.spec.satisfies("+cuda"):
