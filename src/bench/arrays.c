@@ -10,7 +10,7 @@ static void *take(batch_arrays *arrays, int64_t bytes_per_entry) {
 
 /* The largest tables fit only if nothing is allocated in vain. With no block, only counts bytes. */
 static batch_arrays lay_out(const bench_run *run, void *block) {
-  batch_arrays arrays = {.block = block, .room = larger(run->keys, run->batch)};
+  batch_arrays arrays = {.block = block, .room = most(run->keys, run->batch)};
   bool needs_outcome = run->options.outcome;
   bool exports = false;
   bool needs_extra = false;
@@ -18,7 +18,7 @@ static batch_arrays lay_out(const bench_run *run, void *block) {
   for (int i = 0; i < bench_line_count; i++) {
     if (!run->options.chosen[i]) continue;
     const bench_line *line = &bench_lines[i];
-    value_size = (int)larger(value_size, value_size_of(run, line));
+    value_size = (int)most(value_size, value_size_of(run, line));
     needs_outcome |= value_size_of(run, line) == 0;
     exports |= line->call == CALL_EXPORT;
     needs_extra |= line->call == CALL_INDEX_OF || call_rules[line->call].multi;
@@ -28,7 +28,7 @@ static batch_arrays lay_out(const bench_run *run, void *block) {
   arrays.keys = take(&arrays, run->key_size);
   arrays.values = take(&arrays, value_size);
   arrays.outcome = take(&arrays, needs_outcome);
-  arrays.extra = take(&arrays, needs_extra ? larger(run->key_size, sizeof(int64_t)) : 0);
+  arrays.extra = take(&arrays, needs_extra ? most(run->key_size, sizeof(int64_t)) : 0);
   return arrays;
 }
 

@@ -36,7 +36,7 @@ static int64_t default_keys(const bench_run *run) {
   double bytes_per_key = entry_bytes * (1 + 2 / run->options.load) + 2;
   int64_t fitting = (int64_t)(run->free_bytes / 2 / bytes_per_key) + 1;
   int64_t wanted = on_gpu(run) ? GPU_KEYS : HOST_KEYS;
-  return smaller(smaller(wanted, fitting), most_keys(run, first_key_size(&run->options)));
+  return least(least(wanted, fitting), most_keys(run, first_key_size(&run->options)));
 }
 
 /* Goes on after a line that fails, to show whether the others do. */
@@ -140,9 +140,9 @@ int bench_main(int argc, char **argv) {
     if (run.rank == 0) (run.options.help ? print_bench_help : print_bench_lines)();
     return EXIT_SUCCESS;
   }
-  int64_t most = most_keys(&run, first_key_size(&run.options));
-  if (run.options.keys > most) {
-    tell(&run, "4-byte keys run out above --keys %" PRId64 "; add --key-size 8", most);
+  int64_t limit = most_keys(&run, first_key_size(&run.options));
+  if (run.options.keys > limit) {
+    tell(&run, "4-byte keys run out above --keys %" PRId64 "; add --key-size 8", limit);
     return EXIT_USAGE;
   }
   if (!open_run(&run)) return EXIT_FAILURE;

@@ -67,7 +67,7 @@ static bool measure_ceiling(const bench_run *run, ceiling kind, measurement *res
   footprint memory = {.bytes = ((size_t)table_bytes(run) / granule + 1) * granule};
   memory.table = allocate_everywhere(run, &run->device, memory.bytes);
   if (!memory.table) return false;
-  const processor *other = kind == CEILING_UPLOAD ? host_memory(run) : &run->device;
+  const bench_processor *other = kind == CEILING_UPLOAD ? host_memory(run) : &run->device;
   size_t batch_bytes = kind >= CEILING_GATHER ? memory.bytes : granule;
   memory.batch = allocate_everywhere(run, other, batch_bytes);
   bool allocated = memory.batch != NULL;

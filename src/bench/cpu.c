@@ -69,14 +69,14 @@ static fault cpu_move_rows(const row_moves *moves) {
   return NULL;
 }
 
-processor cpu_processor(void) {
-  return (processor){.allocate = cpu_allocate,
-                     .release = free,
-                     .available = cpu_available,
-                     .fill = cpu_fill,
-                     .copy = cpu_copy,
-                     .run = cpu_run,
-                     .read_lines = cpu_read_lines,
-                     .swap_words = cpu_swap_words,
-                     .move_rows = cpu_move_rows};
+bench_processor cpu_processor(void) {
+  return (bench_processor){.allocate = cpu_allocate,
+                           .release = free,
+                           .available = cpu_available,
+                           .fill = cpu_fill,
+                           .copy = cpu_copy,
+                           .run = cpu_run,
+                           .read_lines = cpu_read_lines,
+                           .swap_words = cpu_swap_words,
+                           .move_rows = cpu_move_rows};
 }

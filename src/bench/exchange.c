@@ -29,12 +29,12 @@ typedef struct {
 
 static uint64_t word_of(uint64_t key, int word) { return random_bits(key, (uint64_t)word); }
 
-static entry_arrays allocate_entries(const processor *where, int64_t n) {
+static entry_arrays allocate_entries(const bench_processor *where, int64_t n) {
   return (entry_arrays){where->allocate((size_t)n * sizeof(uint64_t)),
                         where->allocate((size_t)n * VALUE_BYTES)};
 }
 
-static void release_entries(const processor *where, entry_arrays arrays) {
+static void release_entries(const bench_processor *where, entry_arrays arrays) {
   where->release(arrays.keys);
   where->release(arrays.values);
 }

@@ -55,7 +55,7 @@ static int move_file(const char *path, bool writes, char *piece, int64_t bytes) 
   if (fd < 0) return errno;
   int error = 0;
   while (bytes > 0 && !error) {
-    size_t size = (size_t)smaller(bytes, PIECE_BYTES);
+    size_t size = (size_t)least(bytes, PIECE_BYTES);
     ssize_t moved = writes ? write(fd, piece, size) : read(fd, piece, size);
     if (moved <= 0) error = moved < 0 ? errno : EIO;
     bytes -= moved;

@@ -71,21 +71,21 @@ void print_bench_lines(void) {
   }
 }
 
-static bool parse_real(const char *text, double least, double most, double *number) {
+static bool parse_real(const char *text, double low, double high, double *number) {
   char *end = NULL;
   *number = strtod(text, &end);
-  return end != text && *end == '\0' && *number >= least && *number <= most;
+  return end != text && *end == '\0' && *number >= low && *number <= high;
 }
 
-static bool parse_whole(const char *text, double least, double most, int64_t *number) {
+static bool parse_whole(const char *text, double low, double high, int64_t *number) {
   double real = 0;
-  if (!parse_real(text, least, most, &real)) return false;
+  if (!parse_real(text, low, high, &real)) return false;
   *number = (int64_t)real;
   return (double)*number == real;
 }
 
-static bool parse_size(const char *text, double least, double most, int64_t *bytes) {
-  return parse_whole(text, least, most, bytes) && *bytes % 4 == 0;
+static bool parse_size(const char *text, double low, double high, int64_t *bytes) {
+  return parse_whole(text, low, high, bytes) && *bytes % 4 == 0;
 }
 
 /* The index of text among the names, or that of the null that ends them. */

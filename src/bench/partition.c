@@ -1,10 +1,10 @@
 /* No public call splits for ranks that do not exist, so this goes to the context's back end. */
-#include "context.h"
-/* After the library's own headers, whose parameters may be called processor. */
+#include "partition.h"
+
 #include <stdio.h>
 
 #include "ceilings.h"
-#include "partition.h"
+#include "context.h"
 #include "report.h"
 #include "trial.h"
 
@@ -76,7 +76,7 @@ static uint64_t keys_out_of_order(const partition_trial *p) {
   uint64_t wrong = 0;
   int previous = 0;
   for (int64_t first = 0; first < piece->n; first += WINDOW_WORDS / words) {
-    int64_t n = smaller(WINDOW_WORDS / words, piece->n - first);
+    int64_t n = least(WINDOW_WORDS / words, piece->n - first);
     p->backend->ops->copy(p->backend, window, piece->split_keys + first * piece->key_size,
                           (size_t)(n * piece->key_size));
     await_backend(p);

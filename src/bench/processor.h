@@ -31,10 +31,10 @@ typedef struct {
   fault (*read_lines)(void *memory, size_t bytes, int64_t n);
   fault (*swap_words)(void *memory, size_t bytes, int64_t n);
   fault (*move_rows)(const row_moves *moves);
-} processor;
+} bench_processor;
 
 /* The place, out of `places`, of a ceiling's access i. A division would slow the ceiling down. */
-ANYWHERE uint64_t random_place(int64_t i, uint64_t places) {
+ROOST_INLINE uint64_t random_place(int64_t i, uint64_t places) {
   __extension__ typedef unsigned __int128 product;
   return (uint64_t)((product)random_bits(0, (uint64_t)i) * places >> 64);
 }
@@ -43,10 +43,10 @@ ANYWHERE uint64_t random_place(int64_t i, uint64_t places) {
 extern "C" {
 #endif
 
-processor cpu_processor(void);
+bench_processor cpu_processor(void);
 
 /* These exist only in a build with CUDA. */
-processor gpu_processor(void);
+bench_processor gpu_processor(void);
 /* Makes current the GPU that the library takes for this rank of a node. */
 fault gpu_select(int local_rank, char uuid[GPU_UUID_BYTES]);
 void *gpu_allocate_pinned(size_t bytes);

@@ -32,7 +32,7 @@ int64_t over_ranks(MPI_Op op, int64_t mine) {
   return mine;
 }
 
-void *allocate_everywhere(const bench_run *run, const processor *where, size_t bytes) {
+void *allocate_everywhere(const bench_run *run, const bench_processor *where, size_t bytes) {
   void *memory = where->allocate(bytes);
   if (over_ranks(MPI_MIN, memory != NULL)) return memory;
   where->release(memory);

@@ -12,10 +12,10 @@ typedef struct {
   bench_options options;
   int rank, ranks;
   roost_context *context;
-  processor device;        /* where the table lives */
-  processor pinned, plain; /* the CPU, with either kind of memory */
-  int sharers;             /* the most ranks that use one GPU, or one node on the host back end */
-  double free_bytes;       /* of the device for each of them, before the first table */
+  bench_processor device;        /* where the table lives */
+  bench_processor pinned, plain; /* the CPU, with either kind of memory */
+  int sharers;       /* the most ranks that use one GPU, or one node on the host back end */
+  double free_bytes; /* of the device for each of them, before the first table */
   int key_size, value_size;
   int64_t keys;      /* a rank */
   int64_t batch;     /* keys a call, or 0 for what each line says */
@@ -41,14 +41,11 @@ static inline bool on_gpu(const bench_run *run) {
   return roost_context_backend(run->context) == ROOST_BACKEND_CUDA;
 }
 
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
-
 static inline bool hands_host_arrays(const bench_run *run) {
   return on_gpu(run) && run->options.memory != MEMORY_DEVICE;
 }
 
-static inline const processor *host_memory(const bench_run *run) {
+static inline const bench_processor *host_memory(const bench_run *run) {
   return run->options.memory == MEMORY_PINNED ? &run->pinned : &run->plain;
 }
 
@@ -83,7 +80,7 @@ void require(const bench_run *run, fault cause);
 /* Reports the failure of a collective call. */
 bool succeeded(const bench_run *run, roost_status status);
 /* Collective: null on every rank, and reported, if any rank is short of memory. */
-void *allocate_everywhere(const bench_run *run, const processor *where, size_t bytes);
+void *allocate_everywhere(const bench_run *run, const bench_processor *where, size_t bytes);
 int64_t over_ranks(MPI_Op op, int64_t mine);
 
 /* Collective. The clock starts on all ranks together, and stops with the slowest. */

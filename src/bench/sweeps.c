@@ -57,7 +57,7 @@ void set_width(bench_run *run, entry_width width) {
   int bytes = width.key_size + width.value_size;
   run->key_size = width.key_size;
   run->value_size = width.value_size;
-  if (bytes > widest_uncut) run->keys = larger(1, run->keys * widest_uncut / bytes);
+  if (bytes > widest_uncut) run->keys = most(1, run->keys * widest_uncut / bytes);
 }
 
 static bool width_point(bench_run *run, int i) {
@@ -81,7 +81,7 @@ static bool options_point(bench_run *run, int i) {
   o->ordered |= i == ORDERED;
   if (i >= PINNED) {
     o->memory = i == PINNED ? MEMORY_PINNED : MEMORY_PLAIN;
-    run->keys = larger(1, run->keys / 10); /* the bus is that much slower than the table */
+    run->keys = most(1, run->keys / 10); /* the bus is that much slower than the table */
   }
   snprintf(run->point, sizeof run->point, "%s", names[i]);
   return true;

@@ -1,6 +1,6 @@
-#include "route/route.h"
-/* After the library's own headers, whose parameters may be called processor. */
 #include "timeline.h"
+
+#include "route/route.h"
 
 #if ROOST_WITH_CUDA
 #include <cuda_runtime_api.h>

@@ -10,12 +10,10 @@ enum { POISON = 0xa5 };
 
 /* ---- The plan ---- */
 
-static int64_t keys_before_batch(const trial *t) {
-  return larger(0, t->table_keys - t->batch_keys);
-}
+static int64_t keys_before_batch(const trial *t) { return most(0, t->table_keys - t->batch_keys); }
 
 static int64_t keys_in(const bench_run *run, key_share share) {
-  int64_t keys = share.divisor ? (run->keys + share.divisor - 1) / share.divisor : run->keys;
+  int64_t keys = share.divisor ? divide_up(run->keys, share.divisor) : run->keys;
   return share.most && share.most < keys ? share.most : keys;
 }
 
@@ -51,7 +49,7 @@ trial plan_trial(const bench_run *run, const bench_line *line, const batch_array
   if (t.recipe.value_words == 0) t.arrays.values = NULL;
   if (run->batch) {
     /* Short calls are timed many at a time, as long as the table stays about as full. */
-    t.row.calls = (int)larger(1, smaller(SMALL_CALLS, t.table_keys / SMALL_CALLS / run->batch));
+    t.row.calls = (int)most(1, least(SMALL_CALLS, t.table_keys / SMALL_CALLS / run->batch));
     t.batch_keys = run->batch * t.row.calls;
   }
   if (t.row.calls > t.batch_keys) t.row.calls = (int)t.batch_keys;
