@@ -16,7 +16,7 @@ static inline fault finish(cudaError_t queued) {
 }
 
 static inline unsigned blocks_for(int64_t n, int per_block) {
-  return static_cast<unsigned>(divide_up(n, per_block));
+  return static_cast<unsigned>((n + per_block - 1) / per_block);
 }
 
 #endif

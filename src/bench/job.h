@@ -35,7 +35,7 @@ typedef struct {
   int64_t first_number, ranges;
 } bench_job;
 
-ROOST_INLINE void make_entry(const bench_job *job, int64_t i, int64_t id) {
+ANYWHERE void make_entry(const bench_job *job, int64_t i, int64_t id) {
   const entry_recipe *recipe = &job->recipe;
   for (int word = 0; word < recipe->key_words; word++) {
     job->keys[i * recipe->key_words + word] = key_word(recipe, id, word);
@@ -47,7 +47,7 @@ ROOST_INLINE void make_entry(const bench_job *job, int64_t i, int64_t id) {
   }
 }
 
-ROOST_INLINE void add_up(const bench_job *job, int64_t i, int64_t id) {
+ANYWHERE void add_up(const bench_job *job, int64_t i, int64_t id) {
 #ifdef __CUDA_ARCH__
   atomicAdd((unsigned long long *)&job->model.sums[id], (unsigned long long)addend_stamp(i));
 #else
@@ -55,7 +55,7 @@ ROOST_INLINE void add_up(const bench_job *job, int64_t i, int64_t id) {
 #endif
 }
 
-ROOST_INLINE uint64_t value_differs(const bench_job *job, int64_t i, uint64_t stamp) {
+ANYWHERE uint64_t value_differs(const bench_job *job, int64_t i, uint64_t stamp) {
   const entry_recipe *recipe = &job->recipe;
   for (int word = 0; word < recipe->value_words; word++) {
     if (job->values[i * recipe->value_words + word] != value_word(recipe, stamp, word)) return 1;
@@ -63,21 +63,21 @@ ROOST_INLINE uint64_t value_differs(const bench_job *job, int64_t i, uint64_t st
   return 0;
 }
 
-ROOST_INLINE uint64_t digest_words(uint64_t digest, const uint32_t *array, int64_t i, int words) {
+ANYWHERE uint64_t digest_words(uint64_t digest, const uint32_t *array, int64_t i, int words) {
   for (int word = 0; word < words; word++) digest = random_bits(digest, array[i * words + word]);
   return digest;
 }
 
-ROOST_INLINE uint64_t digest_key(const bench_job *job, int64_t i) {
+ANYWHERE uint64_t digest_key(const bench_job *job, int64_t i) {
   return digest_words(0, job->keys, i, job->recipe.key_words);
 }
 
-ROOST_INLINE uint64_t digest_entry(const bench_job *job, int64_t key, int64_t value) {
+ANYWHERE uint64_t digest_entry(const bench_job *job, int64_t key, int64_t value) {
   return digest_words(digest_key(job, key), job->values, value, job->recipe.value_words);
 }
 
 /* A search for each value keeps the work even when one key has them all. */
-ROOST_INLINE uint64_t digest_in_range(const bench_job *job, int64_t i) {
+ANYWHERE uint64_t digest_in_range(const bench_job *job, int64_t i) {
   const int64_t *offsets = job->numbers;
   int64_t low = 0;
   for (int64_t high = job->ranges; high - low > 1;) {
@@ -92,7 +92,7 @@ ROOST_INLINE uint64_t digest_in_range(const bench_job *job, int64_t i) {
 }
 
 /* The jobs that need to know which key stands at the position. */
-ROOST_INLINE uint64_t drawn_step(const bench_job *job, int64_t i) {
+ANYWHERE uint64_t drawn_step(const bench_job *job, int64_t i) {
   int64_t id = drawn_id(&job->draw, i);
   if (job->kind == JOB_MAKE_BATCH) {
     make_entry(job, i, id);
@@ -110,7 +110,7 @@ ROOST_INLINE uint64_t drawn_step(const bench_job *job, int64_t i) {
   return stored;
 }
 
-ROOST_INLINE uint64_t job_step(const bench_job *job, int64_t i) {
+ANYWHERE uint64_t job_step(const bench_job *job, int64_t i) {
   switch (job->kind) {
     case JOB_COUNT_OUTCOME:
       return job->outcome[i] == job->counted;

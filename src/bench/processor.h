@@ -34,7 +34,7 @@ typedef struct {
 } bench_processor;
 
 /* The place, out of `places`, of a ceiling's access i. A division would slow the ceiling down. */
-ROOST_INLINE uint64_t random_place(int64_t i, uint64_t places) {
+ANYWHERE uint64_t random_place(int64_t i, uint64_t places) {
   __extension__ typedef unsigned __int128 product;
   return (uint64_t)((product)random_bits(0, (uint64_t)i) * places >> 64);
 }

@@ -4,6 +4,7 @@
 
 #include <roost.h>
 
+#include "core/portable.h"
 #include "options.h"
 #include "processor.h"
 

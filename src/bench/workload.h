@@ -7,8 +7,14 @@
 #define ROOST_BENCH_WORKLOAD_H
 
 #include <math.h>
+#include <stdint.h>
 
-#include "core/hash.h"
+/* Nothing here comes from core/, which roost_device.cuh hides in a namespace of its own. */
+#ifdef __CUDACC__
+#define ANYWHERE static inline __host__ __device__
+#else
+#define ANYWHERE static inline
+#endif
 
 /* A rank needs an id for each key that it stores, and one for each that it must not find. */
 enum { IDS_PER_KEY = 2 };
@@ -42,23 +48,29 @@ typedef struct {
   uint64_t *sums;           /* if not null, each id's stamp instead */
 } table_model;
 
-/* One to one, as scramble is. */
-ROOST_INLINE uint32_t scramble32(uint32_t x) {
+/* Both scrambles are one to one. */
+ANYWHERE uint64_t scramble64(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+  return x ^ (x >> 31);
+}
+
+ANYWHERE uint32_t scramble32(uint32_t x) {
   x = (x ^ (x >> 16)) * 0x7feb352dU;
   x = (x ^ (x >> 15)) * 0x846ca68bU;
   return x ^ (x >> 16);
 }
 
-ROOST_INLINE uint64_t random_bits(uint64_t seed, uint64_t i) {
-  return scramble(seed + (i + 1) * 0x9e3779b97f4a7c15U);
+ANYWHERE uint64_t random_bits(uint64_t seed, uint64_t i) {
+  return scramble64(seed + (i + 1) * 0x9e3779b97f4a7c15U);
 }
 
-ROOST_INLINE double random_fraction(uint64_t seed, uint64_t i) {
+ANYWHERE double random_fraction(uint64_t seed, uint64_t i) {
   return (double)(random_bits(seed, i) >> 11) * 0x1p-53;
 }
 
 /* Permutes the next power of two, and steps again until the result is below span. */
-ROOST_INLINE uint64_t shuffle(uint64_t i, uint64_t span, uint64_t seed) {
+ANYWHERE uint64_t shuffle(uint64_t i, uint64_t span, uint64_t seed) {
   int half_bits = 1;
   while (span >> half_bits >> half_bits) half_bits++;
   uint64_t mask = ((uint64_t)1 << 2 * half_bits) - 1;
@@ -72,7 +84,7 @@ ROOST_INLINE uint64_t shuffle(uint64_t i, uint64_t span, uint64_t seed) {
   return i;
 }
 
-ROOST_INLINE int64_t drawn_id(const id_draw *draw, int64_t position) {
+ANYWHERE int64_t drawn_id(const id_draw *draw, int64_t position) {
   uint64_t i = (uint64_t)position;
   uint64_t span = (uint64_t)draw->span;
   /* A batch that is longer than the span goes over it again and again. */
@@ -87,7 +99,7 @@ ROOST_INLINE int64_t drawn_id(const id_draw *draw, int64_t position) {
 
 /* Every shape gives distinct keys. Strided keys fill their gaps, and packed ones the spare bits of
    their fields, only once the serial numbers no longer fit otherwise. */
-ROOST_INLINE uint32_t key32(const entry_recipe *recipe, uint32_t serial) {
+ANYWHERE uint32_t key32(const entry_recipe *recipe, uint32_t serial) {
   switch (recipe->shape) {
     case SHAPE_RANDOM:
       return scramble32(serial + (uint32_t)recipe->seed);
@@ -101,10 +113,10 @@ ROOST_INLINE uint32_t key32(const entry_recipe *recipe, uint32_t serial) {
   }
 }
 
-ROOST_INLINE uint64_t key64(const entry_recipe *recipe, uint64_t serial) {
+ANYWHERE uint64_t key64(const entry_recipe *recipe, uint64_t serial) {
   switch (recipe->shape) {
     case SHAPE_RANDOM:
-      return scramble(serial + recipe->seed);
+      return scramble64(serial + recipe->seed);
     case SHAPE_STRIDED:
       return serial << 20 | serial >> 44;
     case SHAPE_PACKED: /* a column of 512 x 512, in fields of 21, 21 and 22 bits */
@@ -115,7 +127,7 @@ ROOST_INLINE uint64_t key64(const entry_recipe *recipe, uint64_t serial) {
   }
 }
 
-ROOST_INLINE uint32_t key_word(const entry_recipe *recipe, int64_t id, int word) {
+ANYWHERE uint32_t key_word(const entry_recipe *recipe, int64_t id, int word) {
   uint64_t serial = recipe->first_serial + (uint64_t)id;
   if (recipe->key_words == 1) return key32(recipe, (uint32_t)serial);
   if (word < 2) return (uint32_t)(key64(recipe, serial) >> 32 * word);
@@ -123,28 +135,25 @@ ROOST_INLINE uint32_t key_word(const entry_recipe *recipe, int64_t id, int word)
 }
 
 /* A value is a vector of 64-bit integers if its size allows, or else of 32-bit ones. */
-ROOST_INLINE int element_words(const entry_recipe *recipe) {
-  return recipe->value_words % 2 ? 1 : 2;
-}
+ANYWHERE int element_words(const entry_recipe *recipe) { return recipe->value_words % 2 ? 1 : 2; }
 
-ROOST_INLINE uint32_t value_word(const entry_recipe *recipe, uint64_t stamp, int word) {
+ANYWHERE uint32_t value_word(const entry_recipe *recipe, uint64_t stamp, int word) {
   int half = word % element_words(recipe);
   return (uint32_t)(stamp * (uint64_t)(2 * (word - half) + 1) >> 32 * half);
 }
 
 /* Odd, so never the missing value. */
-ROOST_INLINE uint64_t id_stamp(const entry_recipe *recipe, stamp_kind kind, int64_t id) {
+ANYWHERE uint64_t id_stamp(const entry_recipe *recipe, stamp_kind kind, int64_t id) {
   return random_bits((uint64_t)kind, recipe->first_serial + (uint64_t)id) | 1;
 }
 
 /* Small enough that a key's sum cannot wrap to 0, large enough to carry past 32 bits. */
-ROOST_INLINE uint64_t addend_stamp(int64_t position) {
+ANYWHERE uint64_t addend_stamp(int64_t position) {
   return random_bits(STAMP_ADDEND, (uint64_t)position) >> 36 | 1;
 }
 
 /* 0 for an absent key. */
-ROOST_INLINE uint64_t expected_stamp(const entry_recipe *recipe, const table_model *model,
-                                     int64_t id) {
+ANYWHERE uint64_t expected_stamp(const entry_recipe *recipe, const table_model *model, int64_t id) {
   if (id >= model->new_end) return 0;
   if (model->sums) return model->sums[id];
   return id_stamp(recipe, id < model->old_end ? STAMP_OLD : STAMP_NEW, id);
