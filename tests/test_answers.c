@@ -99,6 +99,37 @@ TEST(sums_keep_subnormals_and_minus_zero) {
   }
 }
 
+/* The mirror accepts any NaN. Each batch has distinct keys, so that no order is at stake. */
+static void check_nans_of_sums(roost_type type, int elements) {
+  enum { N = 2 };
+  static const double terms[2][N] = {{INFINITY, -NAN}, {-INFINITY, 1}};
+  const int size = type_size(type);
+  describe("type %d, %d elements", type, elements);
+  roost_table_options options = table_options(4, elements * size, type);
+  options.ordered = 1;
+  roost_table *table = new_table(default_context(), options);
+  const void *keys = key_range(4, (int64_t)rig.rank * N, N);
+  void *values = case_memory(N, (size_t)options.value_size);
+  for (int call = 0; call < COUNT_OF(terms); call++) {
+    for (int i = 0; i < N * elements; i++) store_real(type, values, i, terms[call][i / elements]);
+    CHECK_OK(run_batch(table, (batch){ACCUMULATE, ROOST_SUM, N, keys, .values = values}));
+  }
+  CHECK_OK(run_batch(table, (batch){FIND, .n = N, .keys = keys, .answers = values}));
+  const uint64_t nan = type == ROOST_F32 ? 0x7fc00000 : 0x7ff8000000000000;
+  for (int i = 0; i < N * elements; i++) {
+    CHECK_THAT(load_bits(values, i, size) == nan, "key %d has%s", i / elements,
+               hex(element(values, i, size), size).text);
+  }
+  CHECK_OK(roost_table_destroy(&table));
+}
+
+TEST(ordered_sums_make_the_same_nan_on_any_processor) {
+  for (roost_type type = ROOST_F32; type <= ROOST_F64; type++) {
+    check_nans_of_sums(type, 1);
+    check_nans_of_sums(type, 3);
+  }
+}
+
 TEST(integers_wrap_and_compare_by_their_type) {
   static const int32_t narrow[TERMS] = {INT32_MAX, -1, 2};
   static const int64_t wide[TERMS] = {INT64_MAX, -1, 2};
