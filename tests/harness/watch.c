@@ -19,6 +19,14 @@ static void run(backend *self, step_id step, const void *arguments, int64_t n) {
   real_backend.run(self, step, arguments, n);
 }
 
+/* A GPU leaves out the places that nobody wants, where the host writes them all the same. */
+static void partition_rows(backend *self, const partition *piece) {
+  real_backend.partition(self, piece);
+  if (!piece->wants_places) {
+    real_backend.fill(self, piece->places, 0, (size_t)piece->n * sizeof *piece->places);
+  }
+}
+
 static roost_status wait_for_work(backend *self) {
   seen.has_work = false;
   seen.waits++;
@@ -36,6 +44,7 @@ watch_log *watch(roost_context *context) {
   watched_backend.enter = enter;
   watched_backend.reaches = reaches;
   watched_backend.run = run;
+  watched_backend.partition = partition_rows;
   watched_backend.wait = wait_for_work;
   context->backend->ops = &watched_backend;
   watched_transport = real_transport = *context->transport.ops;
