@@ -47,9 +47,8 @@ static roost_status open_ledger(route *r) {
   book->asked.rows = r->n;
   book->held.rows = held[ranks];
   book->filed = 0;
-  int64_t once = 1;
   book->kept = r->taken == r->n && held[ranks] <= LONGEST_LEDGER &&
-               scratch_claim(r->backend, SCRATCH_CALL, carve_ledger, book, &once) == ROOST_OK;
+               scratch_claim_whole(r->backend, SCRATCH_CALL, carve_ledger, book, 1);
   if (!book->kept) return ROOST_OK;
 
   const backend_ops *ops = r->backend->ops;
