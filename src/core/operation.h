@@ -44,6 +44,12 @@ typedef struct {
 
 ROOST_INLINE bool adds_keys(action what) { return what != FIND && what != ERASE; }
 
+/* Such a sum depends on the order of its terms, and an atomic one makes the processor's own NaN.
+   Other folds depend on neither, once the first term is in place. */
+ROOST_INLINE bool sums_reals(const operation *op) {
+  return op->action == ACCUMULATE && op->fold == ROOST_SUM && is_real(op->type);
+}
+
 ROOST_INLINE batch batch_part(batch whole, int key_size, int value_size, int64_t first, int64_t n) {
   batch part = {n, whole.keys + first * key_size,
                 whole.values ? whole.values + first * value_size : NULL,
@@ -127,7 +133,8 @@ ROOST_INLINE key_state layout_update(slot_shape shape, const layout *table, cons
   bool present =
       cell >= 0 && update_homeless(shape, table, op, (uint32_t)cell, input.value, unlinked);
   while (may_add && cell < 0 && !hit.slot && hit.vacant) {
-    if (claim_slot(shape, hit.vacant, hit.vacancy, tagged)) return KEY_ADDED;
+    entry vacancy = {hit.vacancy, 0};
+    if (claim_slot(shape, hit.vacant, vacancy, tagged)) return KEY_ADDED;
     hit = page_find(shape, page.slots, tagged.tag, true);
   }
   if (hit.slot) present = update_slot(shape, table, op, hit.slot, hit.once_filled, input.value);

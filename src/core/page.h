@@ -111,16 +111,20 @@ ROOST_INLINE bool can_claim(slot_shape shape) {
 #endif
 }
 
-/* Fills a slot if it still holds the vacancy. Other threads may search meanwhile. */
-ROOST_INLINE bool claim_slot(slot_shape shape, char *slot, uint64_t vacancy, entry offered) {
+/* Fills a slot if it still holds what it did, such as a vacancy. Other threads may search
+ * meanwhile.
+ */
+ROOST_INLINE bool claim_slot(slot_shape shape, char *slot, entry held, entry offered) {
   if (shape.size <= 8) {
-    uint64_t whole = shape.size == shape.word ? offered.tag : offered.value << 32 | offered.tag;
-    return atomic_swap_if(slot, shape.size, vacancy, whole) == vacancy;
+    bool bare = shape.size == shape.word;
+    uint64_t expected = bare ? held.tag : held.value << 32 | held.tag;
+    uint64_t whole = bare ? offered.tag : offered.value << 32 | offered.tag;
+    return atomic_swap_if(slot, shape.size, expected, whole) == expected;
   }
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  return atomicCAS((ulonglong2 *)slot, make_ulonglong2(vacancy, 0),
+  return atomicCAS((ulonglong2 *)slot, make_ulonglong2(held.tag, held.value),
                    make_ulonglong2(offered.tag, offered.value))
-             .x == vacancy;
+             .x == held.tag;
 #else
   store_entry(shape, slot, offered);
   return true;
@@ -214,25 +218,30 @@ typedef struct {
   uint64_t vacancy;
 } page_hit;
 
+/* Adds what one bucket shows to the hit. True if that ends the search. */
+ROOST_INLINE bool search_bucket(slot_shape shape, char *slots, uint64_t tag, bool fresh,
+                                page_hit *hit) {
+  bucket_copy copy = read_bucket(slots, fresh);
+  int slot = slot_with(shape, &copy, tag);
+  int empty = slot_with(shape, &copy, SLOT_EMPTY);
+  hit->once_filled = empty < 0;
+  if (slot >= 0) {
+    hit->slot = slot_at(shape, slots, (uint32_t)slot);
+    return true;
+  }
+  int vacant = empty < 0 ? slot_with(shape, &copy, SLOT_ERASED) : empty;
+  if (vacant >= 0 && !hit->vacant) {
+    hit->vacant = slot_at(shape, slots, (uint32_t)vacant);
+    hit->vacancy = empty < 0 ? SLOT_ERASED : SLOT_EMPTY;
+  }
+  return empty >= 0;
+}
+
 ROOST_INLINE page_hit page_find(slot_shape shape, char *page, uint64_t tag, bool fresh) {
   page_hit hit = {NULL, false, NULL, SLOT_EMPTY};
   uint32_t bucket = first_bucket(tag);
   for (int choice = 0; choice < 2; choice++, bucket = other_bucket(bucket, tag)) {
-    char *slots = bucket_at(page, bucket);
-    bucket_copy copy = read_bucket(slots, fresh);
-    int slot = slot_with(shape, &copy, tag);
-    int empty = slot_with(shape, &copy, SLOT_EMPTY);
-    hit.once_filled = empty < 0;
-    if (slot >= 0) {
-      hit.slot = slot_at(shape, slots, (uint32_t)slot);
-      break;
-    }
-    int vacant = empty < 0 ? slot_with(shape, &copy, SLOT_ERASED) : empty;
-    if (vacant >= 0 && !hit.vacant) {
-      hit.vacant = slot_at(shape, slots, (uint32_t)vacant);
-      hit.vacancy = empty < 0 ? SLOT_ERASED : SLOT_EMPTY;
-    }
-    if (empty >= 0) break;
+    if (search_bucket(shape, bucket_at(page, bucket), tag, fresh, &hit)) break;
   }
   return hit;
 }
