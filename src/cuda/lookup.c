@@ -14,10 +14,11 @@ static int64_t region_count(const gpu_queue *queue, const layout *table) {
   return least(divide_up(regions, MOST_SEGMENTS) * MOST_SEGMENTS, SPLIT_WAYS);
 }
 
+/* Regions that fill the whole cache still save about a third. */
 static bool lookup_streams(const gpu_queue *queue, const layout *table, int64_t n) {
   int64_t bytes = page_count(table) * PAGE_BYTES;
   return n >= STREAMED_FROM + page_count(table) * PAGE_BUCKETS && bytes > queue->cache_bytes &&
-         bytes / SPLIT_WAYS <= queue->cache_bytes * 2 / 5;
+         bytes / SPLIT_WAYS <= queue->cache_bytes;
 }
 
 static void plan_lookup(void *plan, carver *block, int64_t n) {
