@@ -106,9 +106,9 @@ static roost_status sort_into_groups(backend *processor, group_plan *plan, batch
   pairs->values = plan->places ? (const void *)plan->places : inputs->values;
   groups->keys = pairs->sorted_keys;
   groups->sorted_groups = groups->numbers;
-  bool grouped = processor->ops->group_pairs(processor, pairs, groups);
-  plan->group_keys = grouped ? pairs->sorted_keys : NULL;
-  roost_status status = grouped ? ROOST_OK : group_in_order(processor, plan);
+  plan->binned = processor->ops->group_pairs(processor, pairs, groups);
+  plan->group_keys = plan->binned ? pairs->sorted_keys : NULL;
+  roost_status status = plan->binned ? ROOST_OK : group_in_order(processor, plan);
   if (status != ROOST_OK) return status;
   if (plan->places) {
     groups->keys = inputs->keys;
@@ -140,6 +140,8 @@ roost_status group_batch(backend *processor, group_plan *plan, batch *inputs, in
   }
   groups->count = groups->n;
   groups->group = plan->places;
+  backend_run(processor, count_from_step,
+              &(count_arguments){(char *)groups->starts, sizeof(uint32_t), 0}, n + 1);
   groups->keys = plan->group_keys = (char *)inputs->keys;
   return ROOST_OK;
 }

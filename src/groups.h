@@ -1,7 +1,8 @@
 /* Groups a batch's equal keys, so that each key can be resolved once and its inputs taken in order.
  *
  * Hashing leaves the inputs where they are, and suits a batch that fits the cache. Sorting moves
- * them, and is for long batches with keys of 4 or 8 bytes, on a back end with sort_pairs. */
+ * them until equal keys are neighbours, and is for long batches with keys of 4 or 8 bytes. The back
+ * end does that in bins with group_pairs, or if that declines, by the radix sort of sort_pairs. */
 #ifndef ROOST_GROUPS_H
 #define ROOST_GROUPS_H
 
@@ -19,6 +20,7 @@ typedef struct {
   pair_sort pairs;
   uint32_t *places;     /* 0, 1, 2...: sorted in place of values that are not to move */
   bool likely_distinct; /* the caller expects each input to be a group, and has places */
+  bool binned;          /* then no key is hot */
   char *group_keys;     /* if they came for free; the inputs' keys are then not sorted along */
 } group_plan;
 

@@ -44,15 +44,11 @@ static roost_status update_groups(ordered_plan *p, const operation *op, batch in
   return status;
 }
 
-/* A floating-point sum depends on more than the order: processors differ in the NaN that it makes.
- */
-static bool makes_nans(const operation *op) {
-  return op->action == ACCUMULATE && is_real(op->type);
-}
-
 static bool order_can_show(const shard *s, const operation *op, batch inputs) {
-  if (makes_nans(op)) return true;
-  bool offers_compete = s->layout.value_size > 0 && (op->action == INSERT || op->action == ASSIGN);
+  if (sums_reals(op)) return true;
+  /* In a minimum or maximum of nothing but NaNs, the first stays. */
+  bool offers_compete = op->action == ACCUMULATE ? is_real(op->type)
+                                                 : s->layout.value_size > 0 && op->action != ERASE;
   if (!offers_compete && !inputs.outcome) return false;
   const backend_ops *ops = s->backend->ops;
   return !ops->all_distinct ||
@@ -72,7 +68,7 @@ roost_status ordered_update(shard *s, const operation *op, batch inputs) {
         batch_part(inputs, table->key_size, table->value_size, done, least(piece, inputs.n - done));
     status = group_batch(processor, &plan.grouped, &part, table->key_size, table->seed);
     if (status != ROOST_OK) break;
-    bool as_it_is = plan.grouped.groups.count == part.n && !makes_nans(op);
+    bool as_it_is = plan.grouped.groups.count == part.n && !sums_reals(op);
     status = as_it_is ? shard_update(s, op, part) : update_groups(&plan, op, part);
   }
   scratch_unclaim(processor, SCRATCH_GROUPS);

@@ -22,7 +22,7 @@ bool may_combine(const route *r) {
     case ASSIGN:
       return !options->multi;
     case ACCUMULATE:
-      return !(options->ordered && is_real(op->type) && op->fold == ROOST_SUM);
+      return !(options->ordered && sums_reals(op));
     default: /* each skipped input of FIND_OR_INSERT must get its own offer back */
       return false;
   }

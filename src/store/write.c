@@ -160,18 +160,16 @@ static roost_status add_keys(write_plan *p) {
    if it has as many members as lanes. */
 static int stretch_length(const write_plan *p) {
   if (!p->write.update.groups.members) return 1;
-  return p->grouped.group_keys ? (int)least(p->write.cut.count, FOLDED_STRETCH) : FOLDED_STRETCH;
+  return p->grouped.binned ? (int)least(p->write.cut.count, FOLDED_STRETCH) : FOLDED_STRETCH;
 }
 
-/* Only a floating-point sum depends on the order of its terms, once the first is in place. */
 static void fold_values(write_plan *p) {
   backend *processor = p->table->context->backend;
   row_update *write = &p->write;
   const group_update *update = &write->update;
   int size = element_size(update->op.type);
   write->cut = (slicing){update->value_size, size, update->value_size / size};
-  if (p->table->options.ordered && update->groups.count < update->inputs.n &&
-      update->op.fold == ROOST_SUM && is_real(update->op.type)) {
+  if (p->table->options.ordered && sums_reals(&update->op)) {
     sort_inputs(p);
     backend_run(processor, fold_in_order_step, write,
                 (int64_t)update->groups.count * write->cut.count);
