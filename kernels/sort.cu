@@ -13,7 +13,7 @@ __global__ void count_up(uint32_t *numbers, int64_t n) {
 }
 
 // As in CUB, a null workspace asks for its size.
-void sort_pairs(gpu_queue *queue, label_sort *sort, size_t &bytes) {
+void sort_labels(gpu_queue *queue, label_sort *sort, size_t &bytes) {
   cub::DoubleBuffer<uint32_t> labels(sort->labels[0], sort->labels[1]);
   cub::DoubleBuffer<uint32_t> order(sort->order[0], sort->order[1]);
   forget_earlier_errors();
@@ -39,7 +39,7 @@ size_t sort_workspace_size(gpu_queue *queue, int64_t n) {
   label_sort widest = {n, 32, {}, {}, nullptr};
   size_t sorting = 0;
   size_t summing = 0;
-  sort_pairs(queue, &widest, sorting);
+  sort_labels(queue, &widest, sorting);
   sum_prefixes<int64_t>(queue, nullptr, n, nullptr, summing);
   return sorting > summing ? sorting : summing;
 }
@@ -47,7 +47,7 @@ size_t sort_workspace_size(gpu_queue *queue, int64_t n) {
 void launch_sort(gpu_queue *queue, label_sort *sort) {
   size_t bytes = sort_workspace_size(queue, sort->n);
   launch(queue, count_up, blocks_for(sort->n, THREADS), THREADS, 0, sort->order[0], sort->n);
-  sort_pairs(queue, sort, bytes);
+  sort_labels(queue, sort, bytes);
 }
 
 void launch_prefix_sum(gpu_queue *queue, uint32_t *numbers, int64_t n, void *workspace) {

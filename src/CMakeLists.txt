@@ -8,7 +8,7 @@ add_library(roost_internal OBJECT
   host/backend.c host/lookup.c host/pages.c host/partition.c host/threads.c host/update.c
   route/combine.c route/exchange.c route/fetch.c route/ledger.c route/negotiate.c route/pieces.c
   route/plan.c route/ranges.c route/rounds.c route/route.c route/timetable.c
-  store/blocks.c store/erase.c store/read.c store/runs.c store/store.c store/write.c
+  store/blocks.c store/erase.c store/read.c store/rows.c store/runs.c store/store.c store/write.c
   transport/mpi.c)
 target_include_directories(roost_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(roost_internal PRIVATE ROOST_VERSION="${PROJECT_VERSION}")

@@ -248,7 +248,7 @@ roost_status call_end(roost_context *context, roost_status status) {
 }
 
 roost_status roost_refuse(roost_context *context, const char *reason) {
-  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!context) return null_context();
   if (!reason) reason = "refused the call";
   char kept[MESSAGE_SIZE]; /* the reason may be roost_last_error() */
   (void)snprintf(kept, sizeof kept, "%s", reason);
@@ -261,7 +261,7 @@ roost_status roost_refuse(roost_context *context, const char *reason) {
 }
 
 roost_status roost_context_abandon(roost_context *context, const char *reason) {
-  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!context) return null_context();
   fail(ROOST_ERR_FATAL, "%s", reason ? reason : "abandoned the context");
   break_context(context);
   return ROOST_ERR_FATAL;

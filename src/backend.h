@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   roost_backend id;
   bool keeps_order; /* it applies the inputs of one key one after another */
+  int slice_bytes;  /* of an item that one iteration of a step should take, or 0 for all */
 
   /* A back end is entered when it is made, and left when it is destroyed. */
   void (*destroy)(backend *self);
@@ -126,6 +127,13 @@ static inline void backend_release(backend *self, void *memory, size_t bytes) {
   }
 }
 
+/* Waits for the work so far, and returns the status that it is given unless the processor failed.
+ */
+static inline roost_status backend_finish(backend *self, roost_status status) {
+  roost_status waited = self->ops->wait(self);
+  return waited == ROOST_OK ? status : waited;
+}
+
 static inline void backend_run(backend *self, step_id step, const void *arguments, int64_t n) {
   if (n > 0) self->ops->run(self, step, arguments, n);
 }
@@ -150,9 +158,8 @@ static inline void mark_skipped(backend *self, uint8_t *outcome, int64_t first, 
   }
 }
 
-/* A host thread takes an item whole. A GPU's neighbouring threads take neighbouring bytes. */
 static inline slicing slices_of(const backend *self, int size) {
-  int bytes = self->ops->id == ROOST_BACKEND_HOST ? size : 16;
+  int bytes = self->ops->slice_bytes ? self->ops->slice_bytes : size;
   return (slicing){size, bytes, size > bytes ? (int)divide_up(size, bytes) : 1};
 }
 

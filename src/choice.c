@@ -67,7 +67,7 @@ static roost_status start_and_compare_gpus(roost_context *context, MPI_Comm node
   MPI_Comm_rank(node, &local_rank);
   MPI_Comm_size(node, &local_ranks);
   roost_status status = ids ? cuda_backend_create(local_rank, &ids[local_rank], &context->backend)
-                            : fail(ROOST_ERR_MEMORY, "out of host memory");
+                            : out_of_host_memory();
   status = agree(context, status, NULL);
   if (status != ROOST_OK || !ids) return status;
   MPI_Request request = MPI_REQUEST_NULL;

@@ -3,40 +3,11 @@
 
 #include <stdlib.h>
 
+#include "checks.h"
 #include "route/route.h"
 #include "trace.h"
 
-enum { LEAST_SCRATCH_LIMIT = 64 << 10, LARGEST_STRUCT = 4096 };
-
-static roost_status check_size(const void *given, const char *macro, size_t *size) {
-  memcpy(size, given, sizeof *size);
-  if (*size > sizeof *size && *size <= LARGEST_STRUCT && *size % sizeof *size == 0) return ROOST_OK;
-  return fail(ROOST_ERR_ARGUMENT, "the struct's size field is %zu; start from %s", *size, macro);
-}
-
-roost_status read_sized(const void *given, void *known, size_t known_size, const char *macro) {
-  size_t size = 0;
-  roost_status status = check_size(given, macro, &size);
-  if (status != ROOST_OK) return status;
-  for (size_t i = known_size; i < size; i++) {
-    if (((const char *)given)[i] != 0) {
-      return fail(ROOST_ERR_ARGUMENT, "an option is set that Roost %s lacks", roost_version());
-    }
-  }
-  memcpy(known, given, size < known_size ? size : known_size);
-  memcpy(known, &known_size, sizeof known_size);
-  return ROOST_OK;
-}
-
-roost_status write_sized(void *given, const void *known, size_t known_size, const char *macro) {
-  size_t size = 0;
-  if (!given) return fail(ROOST_ERR_ARGUMENT, "the struct to fill is null");
-  roost_status status = check_size(given, macro, &size);
-  if (status != ROOST_OK) return status;
-  memcpy(given, known, size < known_size ? size : known_size);
-  memcpy(given, &size, sizeof size);
-  return ROOST_OK;
-}
+enum { LEAST_SCRATCH_LIMIT = 64 << 10 };
 
 static roost_status check_timeout(double seconds) {
   if (seconds >= 0) return ROOST_OK;
@@ -181,13 +152,13 @@ roost_status roost_context_destroy(roost_context **context) {
 }
 
 roost_status roost_context_set_stream(roost_context *context, void *cuda_stream) {
-  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!context) return null_context();
   context->backend->stream = cuda_stream;
   return ROOST_OK;
 }
 
 roost_status roost_context_set_timeout(roost_context *context, double seconds) {
-  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!context) return null_context();
   roost_status status = check_timeout(seconds);
   if (status == ROOST_OK) context->timeout = seconds;
   return status;

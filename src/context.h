@@ -32,11 +32,4 @@ roost_status choose_transport(roost_context *context, roost_transport wanted);
 /* Lets the environment decide what the options leave on AUTO. */
 roost_status read_environment(roost_context_options *options);
 
-/* Copies a struct that begins with its size over *known, which holds the defaults. So programs
-   built against an earlier header keep working, and those of a later one if they leave its fields
-   zero. */
-roost_status read_sized(const void *given, void *known, size_t known_size, const char *macro);
-/* The reverse, for outputs. */
-roost_status write_sized(void *given, const void *known, size_t known_size, const char *macro);
-
 #endif

@@ -158,8 +158,7 @@ static roost_status fetch_values(value_fetch *f, roost_status status) {
   scratch_unclaim(f->backend, SCRATCH_CALL);
   if (status == ROOST_ERR_FATAL) return status;
   /* When another rank has failed, this one's requests may still be reading the caller's arrays. */
-  roost_status waited = f->backend->ops->wait(f->backend);
-  return waited == ROOST_OK ? status : waited;
+  return backend_finish(f->backend, status);
 }
 
 static roost_status check_outputs(int64_t n, const int64_t *offsets, int64_t room,
@@ -219,7 +218,7 @@ static roost_status find_values(value_fetch *f, ledger *book, roost_status statu
   bool in_windows = true;
   if (f->table->context->ranks > 1) {
     value_query query = {f->n, f->keys.array, f->total, f->values.array};
-    status = fetch_runs(book, query, status, &in_windows);
+    status = fetch_by_ledger(book, query, status, &in_windows);
   }
   close_ledger(book);
   return in_windows ? fetch_values(f, status) : status;
@@ -247,6 +246,6 @@ roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t
                        .requests = {.key_size = t->options.key_size}};
   status = find_offsets(&fetch, &book, queries, all);
   if (status == ROOST_OK) status = find_values(&fetch, &book, check_room(fetch.total, room));
-  close_ledger(&book);
+  scratch_unclaim(processor, SCRATCH_CALL); /* the ledger, or the places */
   return call_end(t->context, status);
 }

@@ -104,7 +104,7 @@ static roost_status search_references(search *s, key_list references, key_list q
 roost_status roost_index_of(roost_context *context, int key_size, int64_t n_references,
                             const void *references, int64_t n, const void *queries,
                             int64_t *positions) {
-  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!context) return null_context();
   search s = {.context = context, .backend = context->backend};
   roost_table_options asked = ROOST_TABLE_OPTIONS_INIT;
   asked.key_size = key_size;

@@ -202,8 +202,7 @@ static roost_status number_pieces(numbering *job, int64_t total) {
     processor->ops->fill(processor, job->ids.array + job->first * 8, 0xff,
                          (size_t)(job->n - job->first) * 8);
   }
-  roost_status waited = processor->ops->wait(processor);
-  return waited == ROOST_OK ? status : waited;
+  return backend_finish(processor, status);
 }
 
 static roost_status check_numbering(const roost_table *t, int64_t n, const void *keys,

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "sample.h"
-#include "status.h"
 #include "trace.h"
 
 enum {

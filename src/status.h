@@ -11,6 +11,14 @@ enum { MESSAGE_SIZE = 512 };
 roost_status fail(roost_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+static inline roost_status out_of_host_memory(void) {
+  return fail(ROOST_ERR_MEMORY, "out of host memory");
+}
+
+static inline roost_status null_context(void) {
+  return fail(ROOST_ERR_ARGUMENT, "the context is null");
+}
+
 /* Puts "rank N: " before the last message, unless it names a rank already. */
 void blame_rank(int rank);
 

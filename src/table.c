@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "checks.h"
 #include "view.h"
 
 /* Doubling then keeps a table under 2.5 times its payload. */
@@ -90,7 +91,7 @@ static roost_status draft_table(roost_context *context, const roost_table_option
   roost_status status = read_table_options(given, &options);
   if (status != ROOST_OK) return status;
   roost_table *t = calloc(1, sizeof *t + (size_t)options.value_size);
-  if (!t) return fail(ROOST_ERR_MEMORY, "out of host memory");
+  if (!t) return out_of_host_memory();
   t->context = context;
   t->options = options;
   t->options.missing_value = t->missing_value;
@@ -115,8 +116,7 @@ roost_status apply_here(roost_table *t, const operation *op, batch inputs) {
 
 /* Completes this rank's part of a call, and agrees on how it went. */
 static roost_status settle(roost_context *context, roost_status status) {
-  roost_status waited = context->backend->ops->wait(context->backend);
-  return agree(context, waited == ROOST_OK ? status : waited, NULL);
+  return agree(context, backend_finish(context->backend, status), NULL);
 }
 
 static void free_table(roost_table *t) {
@@ -130,7 +130,7 @@ static void free_table(roost_table *t) {
 roost_status roost_table_create(roost_context *context, const roost_table_options *options,
                                 roost_table **table) {
   if (table) *table = NULL;
-  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!context) return null_context();
   roost_table *t = NULL;
   roost_status status = table ? draft_table(context, options, &t)
                               : fail(ROOST_ERR_ARGUMENT, "the place for the table is null");

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "checks.h"
 #include "table.h"
 
 /* One allocation holds all that closing needs, so it can keep the queue when memory has run out. */
@@ -12,8 +13,6 @@ typedef struct open_view {
   size_t bytes;
   queue_packing packing;
 } open_view;
-
-static const int64_t longest_queue = (int64_t)1 << 42;
 
 static void carve_view(open_view *view, carver *block) {
   view_state *state = &view->state;
@@ -40,12 +39,12 @@ static roost_status publish_view(roost_table *t, int64_t queued) {
 static roost_status create_view(roost_table *t, int64_t room) {
   backend *processor = t->context->backend;
   open_view *view = calloc(1, sizeof *view);
-  if (!view) return fail(ROOST_ERR_MEMORY, "out of host memory");
+  if (!view) return out_of_host_memory();
   view->state = (view_state){.table = value_index_of(t),
                              .ranks = t->context->ranks,
                              .value_size = t->options.value_size,
                              .room = room};
-  view->packing.counts = processor->counts;
+  view->packing.counter = &processor->counts->count;
   carve_view(view, &(carver){0});
   char *memory = backend_allocate(processor, view->bytes);
   if (!memory) {
@@ -80,7 +79,7 @@ static roost_status check_opening(const roost_table *t, int64_t room, const roos
                 release / 10000, release / 100 % 100, release % 100, roost_version());
   }
   if (!view) return fail(ROOST_ERR_ARGUMENT, "the place for the view is null");
-  if (room < 0 || room > longest_queue) {
+  if (room < 0 || room > LONGEST_BATCH) {
     return fail(ROOST_ERR_ARGUMENT, "room is %lld; it must lie between 0 and 2^42",
                 (long long)room);
   }
@@ -106,6 +105,7 @@ static roost_status keep_unapplied(roost_table *t, int64_t queued) {
   if (status != ROOST_OK) return status;
   packing->unapplied = counts.count;
   backend_run(processor, list_queue_gap_step, packing, packing->unapplied);
+  processor->ops->fill(processor, packing->counter, 0, sizeof *packing->counter);
   backend_run(processor, fill_queue_gap_step, packing, queued - packing->unapplied);
   status = processor->ops->collect(processor, &counts);
   return status == ROOST_OK ? publish_view(t, packing->unapplied) : status;

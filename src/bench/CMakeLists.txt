@@ -3,6 +3,7 @@ add_library(roost_bench STATIC arrays.c bench.c ceilings.c cpu.c exchange.c file
             timeline.c trial.c)
 target_link_libraries(roost_bench PUBLIC roost PRIVATE m)
 target_include_directories(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(roost_bench PRIVATE ROOST_VERSION="${PROJECT_VERSION}")
 if(ROOST_CUDA)
   target_sources(roost_bench PRIVATE ${PROJECT_SOURCE_DIR}/kernels/bench/gpu.cu
                  ${PROJECT_SOURCE_DIR}/kernels/bench/view.cu)

@@ -145,6 +145,13 @@ int bench_main(int argc, char **argv) {
     tell(&run, "4-byte keys run out above --keys %" PRId64 "; add --key-size 8", limit);
     return EXIT_USAGE;
   }
+  /* These two read the library's private structs. */
+  if ((run.options.partition || run.options.timeline) &&
+      strcmp(roost_version(), ROOST_VERSION) != 0) {
+    tell(&run, "the library is %s; the partition and the timeline need %s", roost_version(),
+         ROOST_VERSION);
+    return EXIT_FAILURE;
+  }
   if (!open_run(&run)) return EXIT_FAILURE;
   bool all_right = report_all(&run);
   all_right &= succeeded(&run, roost_context_destroy(&run.context));

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "checks.h"
 #include "piece.h"
 #include "table.h"
 
@@ -167,7 +168,7 @@ static roost_status check_entries(loading *load, uint64_t checksum) {
 roost_status roost_load(roost_context *context, const char *path, const roost_table_options *limits,
                         roost_table **table) {
   if (table) *table = NULL;
-  if (!context) return fail(ROOST_ERR_ARGUMENT, "the context is null");
+  if (!context) return null_context();
   loading load = {.context = context};
   roost_status status =
       table ? check_path(path) : fail(ROOST_ERR_ARGUMENT, "the place for the table is null");

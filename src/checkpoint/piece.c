@@ -9,8 +9,7 @@
 /* Long enough for a parallel file system, and short enough to stay in the last-level cache. */
 enum { PIECE_BYTES = 4 << 20 };
 
-/* Errors that have no errno. */
-enum { TRUNCATED = -1, NO_THREAD = -2 };
+enum { TRUNCATED = -1 }; /* an error that has no errno */
 
 roost_status check_path(const char *path) {
   return path && *path ? ROOST_OK : fail(ROOST_ERR_ARGUMENT, "the path is null or empty");
@@ -62,7 +61,7 @@ roost_status allocate_pieces(const roost_context *context, open_file file,
       allocated &= piece->columns[which] != NULL;
     }
   }
-  return allocated ? ROOST_OK : fail(ROOST_ERR_MEMORY, "out of host memory");
+  return allocated ? ROOST_OK : out_of_host_memory();
 }
 
 static void wait_for(file_piece *piece) {
@@ -103,14 +102,10 @@ void start_piece(file_piece *piece, int64_t first, int64_t n) {
   piece->n = n;
   if (n == 0) return;
   piece->moving = pthread_create(&piece->thread, NULL, move_piece, piece) == 0;
-  if (!piece->moving) piece->error = NO_THREAD;
+  if (!piece->moving) move_piece(piece);
 }
 
 roost_status finish_piece(file_piece *piece) {
   wait_for(piece);
-  if (piece->error == NO_THREAD) {
-    return fail(ROOST_ERR_MEMORY, "cannot start a thread for %.300s; see ulimit -u and -v",
-                piece->file.name);
-  }
   return status_of_error(piece->file, piece->error);
 }

@@ -39,8 +39,8 @@ static const struct {
 } known[] = {
     {OUTPUT, BUILD, "output", "TABLE", "the file to save the table in"},
     {OUTPUT, QUERY | DUMP, "output", "FILE", "write here instead of to standard output"},
-    {KEY, BUILD | QUERY, "key", "COLS",
-     "the key's columns, counted from 1, such as 1,2 (default 1)"},
+    {KEY, BUILD, "key", "COLS", "the key's columns, counted from 1, such as 1,2 (default 1)"},
+    {KEY, QUERY, "key", "COLS", "the key's columns (default: the first ones, as many as it has)"},
     {VALUE, BUILD, "value", "COLS", "the value's columns (default 2), or none for a set"},
     {KEEP, BUILD, "keep", "RULE", "first (default), last, sum, min, max, count or all"},
     {UNSORTED, DUMP, "unsorted", NULL, "any order: faster, and needs no copy of the table"},

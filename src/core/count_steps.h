@@ -6,7 +6,6 @@
 #include "slices.h"
 
 #define ROOST_COUNT_STEPS(X)            \
-  X(hint_span, span_list)               \
   X(count_presence, presence_arguments) \
   X(ask_for_value, value_requests)
 

@@ -7,7 +7,6 @@
 #include "values.h"
 
 #define ROOST_NUMBER_STEPS(X)             \
-  X(count_from, count_arguments)          \
   X(mark_absent, absent_listing)          \
   X(list_absent, absent_listing)          \
   X(answer_absent, absent_listing)        \
@@ -16,16 +15,6 @@
   X(replace_value, replacement_arguments) \
   X(void_skipped_id, renumbering)         \
   X(widen_position, widening_arguments)
-
-typedef struct {
-  char *numbers;
-  int size;
-  int64_t first;
-} count_arguments;
-
-ROOST_INLINE void count_from(const count_arguments *a, int64_t i) {
-  store_word(a->numbers + i * a->size, a->size, (uint64_t)(a->first + i));
-}
 
 typedef struct {
   int64_t n;

@@ -5,16 +5,15 @@
 #include "hash.h"
 #include "slices.h"
 
-#define ROOST_ROUTE_STEPS(X)           \
-  X(sample_key, sample_arguments)      \
-  X(find_owner, owner_arguments)       \
-  X(repeat_pattern, pattern_arguments) \
-  X(mark_range, range_sifting)         \
-  X(list_range, range_sifting)         \
-  X(take_sifted, sifted_rows)          \
-  X(put_sifted, sifted_rows)           \
-  X(file_request, request_filing)      \
-  X(find_reach, reach_search)          \
+#define ROOST_ROUTE_STEPS(X)      \
+  X(sample_key, sample_arguments) \
+  X(find_owner, owner_arguments)  \
+  X(mark_range, range_sifting)    \
+  X(list_range, range_sifting)    \
+  X(take_sifted, sifted_rows)     \
+  X(put_sifted, sifted_rows)      \
+  X(file_request, request_filing) \
+  X(find_reach, reach_search)     \
   X(move_spanned_value, spanned_values)
 
 enum { SAMPLE_KEYS = 2048, SAMPLE_CELLS = 2 * SAMPLE_KEYS };
@@ -42,15 +41,6 @@ typedef struct {
 
 ROOST_INLINE void find_owner(const owner_arguments *a, int64_t i) {
   a->owners[i] = (uint32_t)owner_of_key(a->keys + i * a->key_size, a->key_size, a->ranks);
-}
-
-typedef struct {
-  uint32_t *words;
-  uint64_t pattern;
-} pattern_arguments;
-
-ROOST_INLINE void repeat_pattern(const pattern_arguments *a, int64_t i) {
-  a->words[i] = (uint32_t)(a->pattern >> (i % 2 * 32));
 }
 
 /* ---- Ranges of hashes ---- */

@@ -109,7 +109,7 @@ typedef struct {
   int64_t max_values;
   int64_t *claims;  /* prefix sums: the items of the runs that get a new place... */
   int64_t *moves;   /* ...the values that they take there... */
-  int64_t *added;   /* ...and the values that are appended */
+  int64_t *added;   /* ...and with max_values those appended */
   int64_t *places;  /* where the appended values go */
   span_list moving; /* moves, as spans */
 } run_update;
@@ -183,7 +183,7 @@ ROOST_INLINE void append_value(const run_update *a, int64_t i) {
   uint32_t group = u->groups.sorted_groups[part.item];
   int64_t member = member_at(&u->groups, part.item);
   int64_t nth = part.item - u->groups.starts[group];
-  bool fits = nth < a->added[group + 1] - a->added[group];
+  bool fits = a->max_values == INT64_MAX || nth < a->added[group + 1] - a->added[group];
   if (u->inputs.outcome && part.offset == 0 && (nth == 0 || !fits)) {
     u->inputs.outcome[member] = fits ? u->group_outcome[group] : (uint8_t)ROOST_SKIPPED;
   }

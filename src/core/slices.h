@@ -65,11 +65,6 @@ ROOST_INLINE int64_t search_spans(const int64_t *starts, uint32_t n, int64_t pos
   return span;
 }
 
-ROOST_INLINE void hint_span(const span_list *spans, int64_t i) {
-  spans->hints[i] =
-      search_spans(spans->starts, (uint32_t)spans->n, spans->hinted_from + i * HINT_STRIDE);
-}
-
 ROOST_INLINE span_place place_in_spans(span_list spans, int64_t position) {
   int64_t first = 0;
   int64_t n = spans.n;

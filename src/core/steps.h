@@ -3,6 +3,7 @@
 #ifndef ROOST_CORE_STEPS_H
 #define ROOST_CORE_STEPS_H
 
+#include "array_steps.h"
 #include "count_steps.h"
 #include "group_steps.h"
 #include "number_steps.h"
@@ -15,8 +16,9 @@
 /* X(step, type of its arguments) */
 /* clang-format off */
 #define ROOST_STEPS(X)                                                                 \
-  ROOST_COUNT_STEPS(X) ROOST_GROUP_STEPS(X) ROOST_NUMBER_STEPS(X) ROOST_ROUTE_STEPS(X) \
-  ROOST_RUN_STEPS(X) ROOST_SHARD_STEPS(X) ROOST_STORE_STEPS(X) ROOST_VIEW_STEPS(X)
+  ROOST_ARRAY_STEPS(X) ROOST_COUNT_STEPS(X) ROOST_GROUP_STEPS(X) ROOST_NUMBER_STEPS(X) \
+  ROOST_ROUTE_STEPS(X) ROOST_RUN_STEPS(X) ROOST_SHARD_STEPS(X) ROOST_STORE_STEPS(X)    \
+  ROOST_VIEW_STEPS(X)
 /* clang-format on */
 
 typedef enum {

@@ -162,6 +162,7 @@ static void export_slots(backend *self, const export_arguments *range) {
 }
 
 static const backend_ops cuda_ops = {.id = ROOST_BACKEND_CUDA,
+                                     .slice_bytes = 16,
                                      .destroy = destroy,
                                      .enter = enter,
                                      .leave = leave,
@@ -222,7 +223,7 @@ static void take_memory(cuda_backend *gpu) {
 
 roost_status cuda_backend_create(int local_rank, gpu_id *id, backend **created) {
   cuda_backend *gpu = calloc(1, sizeof *gpu);
-  if (!gpu) return fail(ROOST_ERR_MEMORY, "out of host memory");
+  if (!gpu) return out_of_host_memory();
   *created = &gpu->base;
   gpu->base.ops = &cuda_ops;
   /* A walk costs about as much as streaming one and a half keys a bucket. */

@@ -215,7 +215,7 @@ static const backend_ops host_ops = {.id = ROOST_BACKEND_HOST,
 
 roost_status host_backend_create(int threads, backend **created) {
   host_backend *host = calloc(1, sizeof *host);
-  if (!host) return fail(ROOST_ERR_MEMORY, "out of host memory");
+  if (!host) return out_of_host_memory();
   host->base = (backend){.ops = &host_ops,
                          .device = "CPU",
                          .counts = &host->counts,

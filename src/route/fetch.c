@@ -196,7 +196,7 @@ static roost_status fetch_in_parts(ledger *book, value_query query, int64_t long
   return status;
 }
 
-roost_status fetch_runs(ledger *book, value_query query, roost_status status, bool *crowded) {
+roost_status fetch_by_ledger(ledger *book, value_query query, roost_status status, bool *crowded) {
   totals all = {query.total, query.total > 0 ? query.n : 0, !book->kept};
   *crowded = false;
   status = agree(book->table->context, status, &all);

@@ -40,6 +40,6 @@ typedef struct {
 
 /* Collective, once the offsets are written. Takes this rank's status so far, and returns an agreed
    one. *crowded means that an owner got more keys than its ledger holds, and values are missing. */
-roost_status fetch_runs(ledger *book, value_query query, roost_status status, bool *crowded);
+roost_status fetch_by_ledger(ledger *book, value_query query, roost_status status, bool *crowded);
 
 #endif

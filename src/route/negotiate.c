@@ -57,7 +57,7 @@ roost_status negotiate(route *r, roost_status own, int64_t first_round, round_te
   for (int peer = 0; piece && peer < context->ranks; peer++) {
     add_run(&plan->runs.sent, peer, p->starts[peer], rows_for(p, peer));
   }
-  status = settle_timetable(context, r->inbox_room, news & MAY_CROWD ? CUT_RUNS : ALL_FITS);
+  status = settle_timetable(context, r->inbox_room, !(news & MAY_CROWD));
   if (piece) {
     terms->outbox = piece->outbox;
     piece->last_round = first_round + plan->rounds - 1;

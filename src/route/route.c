@@ -6,13 +6,13 @@
 static roost_status allocate_peers(roost_context *context) {
   size_t ranks = (size_t)context->ranks;
   peers *p = context->peers = calloc(1, sizeof(peers));
-  if (!p) return fail(ROOST_ERR_MEMORY, "out of host memory");
+  if (!p) return out_of_host_memory();
   p->starts = calloc(ranks + 1, sizeof *p->starts);
   p->messages = calloc(most_messages(context->ranks), sizeof *p->messages);
   p->told = calloc(ranks * 2 * (MOST_WORDS + 1), sizeof *p->told);
   run *runs = p->timetable.runs.sent.runs = calloc(ranks * 2 * (1 + MOST_ROUNDS), sizeof *runs);
   if (!p->starts || !p->messages || !p->told || !runs) {
-    return fail(ROOST_ERR_MEMORY, "out of host memory");
+    return out_of_host_memory();
   }
   p->heard = p->told + ranks * MOST_WORDS;
   p->fetched = p->heard + ranks * MOST_WORDS;
@@ -84,8 +84,7 @@ static roost_status run_route(route *r) {
 
   scratch_unclaim(processor, SCRATCH_ROUTE);
   if (!by_ranges(r)) mark_skipped(processor, outcome, r->taken, r->n);
-  roost_status waited = processor->ops->wait(processor);
-  return waited == ROOST_OK ? status : waited;
+  return backend_finish(processor, status);
 }
 
 roost_status route_batch(roost_table *t, const operation *op, batch inputs, totals all) {

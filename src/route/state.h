@@ -63,7 +63,7 @@ typedef struct {
   int64_t arriving; /* rows */
 } route_round;
 
-enum { MOST_WORDS = 4 };
+enum { MOST_WORDS = 3 };
 
 typedef struct peers {
   uint32_t *starts;         /* of each owner's run in the newest piece, and the end of the last */
@@ -212,18 +212,13 @@ roost_status count_into_ledger(route *r, const route_round *round, batch arrived
 
 /* ---- timetable.c: these fail with ROOST_ERR_FATAL only ---- */
 
-typedef enum {
-  ALL_FITS, /* every owner's runs fit one inbox, so nothing needs telling */
-  CUT_RUNS,
-  KEEP_RUNS_WHOLE /* none may be longer than an inbox */
-} crowding;
-
 /* Collective. Sends each rank its words of `told`, and leaves theirs in `heard`. */
 roost_status swap_words(roost_context *context, int words);
 /* Empties the context's timetable, for the caller to add the runs. Those arriving go by rank. */
 timetable *new_timetable(roost_context *context);
-/* Collective. Gives the runs their rounds, for an inbox of `room` rows. */
-roost_status settle_timetable(roost_context *context, int64_t room, crowding kind);
+/* Collective. Gives the runs their rounds, for an inbox of `room` rows. With all_fits, every
+   owner's runs are known to fit one inbox, so nothing needs telling. */
+roost_status settle_timetable(roost_context *context, int64_t room, bool all_fits);
 /* Lists what the next round carries, and returns the rows that arrive in it. */
 int64_t take_round(timetable *plan, round_runs *parts);
 

@@ -17,11 +17,10 @@ timetable *new_timetable(roost_context *context) {
   return plan;
 }
 
-static void queue_arrivals(timetable *plan, int64_t room, bool whole_runs) {
+static void queue_arrivals(timetable *plan, int64_t room) {
   int64_t queued = 0;
   for (int i = 0; i < plan->runs.arriving.count; i++) {
     run *next = &plan->runs.arriving.runs[i];
-    if (whole_runs && queued % room + next->rows > room) queued += room - queued % room;
     next->ahead = queued;
     next->room = room;
     queued += next->rows;
@@ -54,9 +53,9 @@ static roost_status tell_places(roost_context *context, int64_t room) {
   return ROOST_OK;
 }
 
-roost_status settle_timetable(roost_context *context, int64_t room, crowding kind) {
-  queue_arrivals(&context->peers->timetable, room, kind == KEEP_RUNS_WHOLE);
-  return kind == ALL_FITS ? ROOST_OK : tell_places(context, room);
+roost_status settle_timetable(roost_context *context, int64_t room, bool all_fits) {
+  queue_arrivals(&context->peers->timetable, room);
+  return all_fits ? ROOST_OK : tell_places(context, room);
 }
 
 /* Lists what a round takes of a run. Returns whether that is the last of it. */

@@ -99,8 +99,11 @@ static roost_status add_up_runs(roost_table *t, append_plan *plan) {
   runs->used = t->store.used;
   backend_run(processor, size_run_step, runs, groups);
   sum_lengths(processor, runs->claims, groups, plan->workspace, &claimed);
-  sum_lengths(processor, runs->moves, groups, plan->workspace, &plan->moved);
-  sum_lengths(processor, runs->added, groups, plan->workspace, &plan->added);
+  plan->added = runs->write.update.groups.n;
+  if (t->shard.entries > 0)
+    sum_lengths(processor, runs->moves, groups, plan->workspace, &plan->moved);
+  if (t->options.max_values)
+    sum_lengths(processor, runs->added, groups, plan->workspace, &plan->added);
   tally counts;
   roost_status status = processor->ops->collect(processor, &counts);
   runs->extension = counts.count;

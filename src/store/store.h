@@ -33,6 +33,9 @@ void read_rows(roost_table *t, const operation *op, batch queries, const uint32_
                const uint32_t *group);
 /* It works without scratch memory too, so it cannot fail. */
 void store_lookup(roost_table *t, const operation *op, batch queries);
+
+/* ---- rows.c ---- */
+
 /* Runs export_row or import_row on n rows. Either array may be null. */
 void copy_entries(roost_table *t, step_id step, int64_t first, int64_t n, const char *keys,
                   const char *values);

@@ -26,9 +26,7 @@ static void close_mpi(roost_context *context) {
 static roost_status open_mpi(roost_context *context) {
   size_t requests = most_messages(context->ranks);
   context->transport.state = calloc(1, sizeof(mpi_state) + requests * sizeof(MPI_Request));
-  return agree(context,
-               context->transport.state ? ROOST_OK : fail(ROOST_ERR_MEMORY, "out of host memory"),
-               NULL);
+  return agree(context, context->transport.state ? ROOST_OK : out_of_host_memory(), NULL);
 }
 
 #if defined(OMPI_HAVE_MPI_EXT_CUDA) && OMPI_HAVE_MPI_EXT_CUDA

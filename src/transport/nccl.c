@@ -66,7 +66,7 @@ static roost_status check_version(void) {
 }
 
 static roost_status share_id(roost_context *context, nccl_state *state) {
-  roost_status status = state ? check_version() : fail(ROOST_ERR_MEMORY, "out of host memory");
+  roost_status status = state ? check_version() : out_of_host_memory();
   if (status == ROOST_OK) status = create_stream(context);
   if (state && status == ROOST_OK && context->rank == 0) {
     status = check_nccl(ncclGetUniqueId(&state->id), ROOST_ERR_UNAVAILABLE);

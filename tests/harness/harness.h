@@ -27,7 +27,7 @@ void register_case(const char *file, int line, const char *name, test_stage stag
   }                                                                \
   static void name(void)
 
-/* TEST(keeps_a_value) { ... } in test_insert.c defines the case insert.keeps_a_value. */
+/* TEST(name) { ... } in test_topic.c defines the case topic.name. */
 #define TEST(name) STAGED_TEST(name, STAGE_NORMAL)
 
 /* Returns the condition, and if it holds marks the case as skipped. It must be alike on all ranks.

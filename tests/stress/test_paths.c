@@ -53,3 +53,16 @@ TEST(combined_hot_keys) {
     close_load(&l);
   }
 }
+
+TEST(grouping_in_bins) {
+  enum { KEYS = 9000, REPEATS = 8 };
+  for (int ordered = 0; ordered < 2; ordered++) {
+    roost_table_options options = multi_options(ordered ? 4 : 8, ordered ? 4 : 8);
+    options.ordered = ordered;
+    load l = open_load(default_context(), options, KEYS * REPEATS);
+    const series repeating = {0, l.room, KEYS, 1, 0};
+    check_call(&l, INSERT, repeating, NO_OUTCOME, repeating);
+    CHECK_EQUAL(size_of(l.table), l.room * rig.ranks);
+    close_load(&l);
+  }
+}
