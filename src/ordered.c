@@ -51,7 +51,7 @@ static bool order_can_show(const shard *s, const operation *op, batch inputs) {
                                                  : s->layout.value_size > 0 && op->action != ERASE;
   if (!offers_compete && !inputs.outcome) return false;
   const backend_ops *ops = s->backend->ops;
-  return !ops->all_distinct ||
+  return !ops->all_distinct || s->met_equal_keys ||
          !ops->all_distinct(s->backend, inputs.keys, s->layout.key_size, inputs.n, s->layout.seed);
 }
 
@@ -68,7 +68,8 @@ roost_status ordered_update(shard *s, const operation *op, batch inputs) {
         batch_part(inputs, table->key_size, table->value_size, done, least(piece, inputs.n - done));
     status = group_batch(processor, &plan.grouped, &part, table->key_size, table->seed);
     if (status != ROOST_OK) break;
-    bool as_it_is = plan.grouped.groups.count == part.n && !sums_reals(op);
+    s->met_equal_keys = plan.grouped.groups.count < part.n;
+    bool as_it_is = !s->met_equal_keys && !sums_reals(op);
     status = as_it_is ? shard_update(s, op, part) : update_groups(&plan, op, part);
   }
   scratch_unclaim(processor, SCRATCH_GROUPS);

@@ -13,6 +13,7 @@ typedef struct {
   int64_t entries; /* never above shard_capacity */
   int64_t erased;  /* since the last rebuild */
   int64_t growths;
+  bool met_equal_keys; /* in the last piece that was grouped; the next is likely to be alike */
 } shard;
 
 roost_status shard_create(shard *s, backend *processor, budget *memory, int key_size,

@@ -13,8 +13,7 @@ typedef struct {
 typedef struct {
   row_layout rows;
   char *missing_value; /* in the back end's memory */
-  bool repeating;      /* whether the last piece that was written had a stored or repeated key... */
-  bool met_equal_keys; /* ...and whether a repeated one */
+  bool repeating;      /* whether the last piece that was written had a stored or repeated key */
 
   /* For multi tables only. */
   block_array pool;

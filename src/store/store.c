@@ -56,7 +56,7 @@ static void destroy(roost_table *t) {
 
 static void clear(roost_table *t) {
   shard_clear(&t->shard);
-  t->store.repeating = t->store.met_equal_keys = false;
+  t->store.repeating = false;
   t->store.used = t->store.values = 0;
   t->store.exported = (bookmark){0};
 }

@@ -89,7 +89,7 @@ static roost_status add_as_new(write_plan *p, const char *tags, bool *added) {
 
 /* The proof costs half as much as a sort, so it is tried only where it is likely to succeed. */
 static bool expects_distinct_keys(const roost_table *t, int64_t n) {
-  return !t->options.multi && !t->store.met_equal_keys && n <= shard_capacity(&t->shard);
+  return !t->options.multi && !t->shard.met_equal_keys && n <= shard_capacity(&t->shard);
 }
 
 /* After sorting, the keys get memory only once it is known how many they are. */
@@ -236,7 +236,7 @@ static roost_status apply_piece(write_plan *p) {
   status = resolve_keys(p, tags);
   if (status != ROOST_OK || p->clashed) return status;
   t->store.repeating = p->new_keys < inputs.n;
-  t->store.met_equal_keys = p->write.update.groups.count < inputs.n;
+  t->shard.met_equal_keys = p->write.update.groups.count < inputs.n;
   return t->options.multi ? append_piece(p) : write_piece(p, tags);
 }
 

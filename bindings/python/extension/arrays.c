@@ -176,20 +176,24 @@ void release_array(array_facts *facts) {
   Py_XDECREF(facts->shape);
 }
 
-static PyObject *make_on(const library_ops *ops, PyObject *library, int gpu, Py_ssize_t n,
-                         PyObject *row) {
-  int current = HOST;
-  if (gpu != HOST && !take_int(CALL_METHOD(library, names.current_gpu), &current)) return NULL;
-  if (gpu != current) return call_python("empty_on_other_gpu", "(OinO)", library, gpu, n, row);
+static PyObject *make_on(const library_ops *ops, array_place *place, Py_ssize_t n, PyObject *row) {
+  PyObject *library = place->library;
+  int gpu = place->gpu;
+  int current = gpu;
+  if (gpu != HOST && !place->is_current &&
+      !take_int(CALL_METHOD(library, names.current_gpu), &current))
+    return NULL;
+  place->is_current = gpu == current;
+  if (!place->is_current) return call_python("empty_on_other_gpu", "(OinO)", library, gpu, n, row);
   PyObject *maker = PyObject_GetAttr(library, gpu == HOST ? names.new_on_host : names.new_on_gpu);
   PyObject *array = maker ? ops->make(maker, library, n, row) : NULL;
   Py_XDECREF(maker);
   return array;
 }
 
-PyObject *new_array(PyObject *library, int gpu, Py_ssize_t n, PyObject *row, void **address) {
-  const library_ops *ops = ops_of(library);
-  PyObject *array = ops ? make_on(ops, library, gpu, n, row) : NULL;
+PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **address) {
+  const library_ops *ops = ops_of(place->library);
+  PyObject *array = ops ? make_on(ops, place, n, row) : NULL;
   if (array && !ops->address(array, address)) Py_CLEAR(array);
   return array;
 }

@@ -24,7 +24,14 @@ typedef struct {
 bool describe_array(array_facts *facts);
 void release_array(array_facts *facts);
 
-PyObject *new_array(PyObject *library, int gpu, Py_ssize_t n, PyObject *row, void **address);
+/* Where a call makes its arrays. */
+typedef struct {
+  PyObject *library;
+  int gpu;
+  bool is_current; /* that GPU, as far as is known */
+} array_place;
+
+PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **address);
 
 bool current_stream(PyObject *library, int gpu, void **stream);
 

@@ -107,6 +107,7 @@ static bool accept(batch *b, batch_array *array, PyObject *given, PyObject *row,
   if (!inspect(b, array, given, use >= WRITTEN)) return false;
   if (use == KEYS) {
     b->keys = array;
+    b->place = (array_place){array->facts.library, array->facts.gpu, false};
     array->rows = PyTuple_Size(array->facts.shape) ? extent(array->facts.shape, 0) : 0;
     if (array->rows < 0) return false;
   }
@@ -131,8 +132,7 @@ static PyObject *add_argument(batch *b, PyObject *argument, array_use use) {
   if (use != KEYS) array->rows = use == ROOM ? b->scalar : b->keys->rows + (use == OFFSETS);
   if (use < ANSWER || given != Py_None)
     return accept(b, array, given, row, use) ? Py_NewRef(given) : NULL;
-  const array_facts *keys = &b->keys->facts;
-  return new_array(keys->library, keys->gpu, array->rows, row, &array->facts.address);
+  return new_array(&b->place, array->rows, row, &array->facts.address);
 }
 
 bool batch_prepare(batch *b, PyObject *const *arguments, int count) {

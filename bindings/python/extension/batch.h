@@ -31,6 +31,7 @@ typedef struct {
   batch_array arrays[MAX_ARGUMENTS];
   int count;
   const batch_array *keys;
+  array_place place; /* of the keys, and so of the answers */
   PyObject *answers; /* an owned tuple */
   void *stream;
   bool has_stream;

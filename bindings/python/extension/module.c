@@ -114,7 +114,7 @@ static PyObject *empty(PyObject *module, PyObject *given) {
   Py_ssize_t n = 0;
   if (!PyArg_ParseTuple(given, "OinO", &library, &gpu, &n, &row)) return NULL;
   void *address = NULL;
-  PyObject *array = new_array(library, gpu, n, row, &address);
+  PyObject *array = new_array(&(array_place){library, gpu, false}, n, row, &address);
   return array ? Py_BuildValue("NN", array, PyLong_FromVoidPtr(address)) : NULL;
 }
 
