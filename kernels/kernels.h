@@ -108,6 +108,7 @@ typedef struct {
   bin_set pages;
   uint32_t first_page;
   bool pages_are_empty;
+  bool houses;      /* homeless entries go to the overflow area, and are no difficulty */
   bool counts_only; /* no page is written */
   int64_t room;     /* new keys that may be added; below 0 if the batch cannot exceed that */
   /* Optional: a bit for each input, set if its outcome is not the usual one. Outcomes scatter all

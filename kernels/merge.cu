@@ -3,6 +3,7 @@
 // It goes in rounds. The waiting records search the page, and those that find their key are done.
 // Of the rest, at most one for each key is elected and added, without a single comparison of keys.
 // The losers find their key in the next round, or were unlucky and stand again.
+#include "homeless.cuh"
 #include "shared_page.cuh"
 
 namespace {
@@ -15,6 +16,7 @@ struct Workspace {
   uint4 filter[(1 << FILTER_BITS) / 4];
   uint32_t changes;      // keys added or erased
   uint32_t spill_first;  // for a page that is given up
+  Homeless homeless;
 };
 
 // A Bloom filter with four bits in one word. Of equal keys only the first can find a bit unset.
@@ -31,7 +33,9 @@ __device__ bool win_election(uint4 *filter, uint64_t hash, uint32_t round) {
   return (atomicOr(word, bits) & bits) != bits;
 }
 
-template <class Record>
+// Without HOUSES, a page with a homeless entry is given up. That is rare below the highest loads,
+// and saves the others 4% of their time.
+template <class Record, bool HOUSES>
 struct Merger {
   const merge_pass &pass;
   Workspace<Record> &shared;
@@ -57,13 +61,27 @@ struct Merger {
     });
   }
 
-  __device__ bool any_in_overflow(const Chunk<Record> &chunk, uint32_t set) const {
-    if (pass.table.overflow.live == 0) return false;
+  __device__ bool has_homeless() const { return HOUSES && shared.homeless.count > 0; }
+
+  __device__ bool any_homeless(const Chunk<Record> &chunk, uint32_t set, bool first_round) const {
+    const bool in_overflow = first_round && pass.table.overflow.live > 0;
+    if (!in_overflow && !has_homeless()) return false;
     bool found = false;
     for_each_item(set, [&](uint32_t index) {
-      found |= overflow_find(Record::shape(), &pass.table.overflow, chunk.source[index].tag()) >= 0;
+      const uint64_t hash = chunk.source[index].tag();
+      found |= (HOUSES && shared.homeless.has(hash)) ||
+               (in_overflow && overflow_find(Record::shape(), &pass.table.overflow, hash) >= 0);
     });
     return __syncthreads_or(found);
+  }
+
+  // False if an entry was lost.
+  __device__ bool add(Chunk<Record> &chunk, uint32_t elected) {
+    const auto house = [&](entry e) {
+      return HOUSES && shared.homeless.take({e.tag ^ flip, e.value});
+    };
+    return !shared.page.add(chunk, elected, flip, house) ||
+           (HOUSES && shared.homeless.count <= Homeless::ROOM);
   }
 
   // Leaves in `absent` the records that did not find their key. False if the page must be given up.
@@ -72,7 +90,7 @@ struct Merger {
     for (uint32_t round = 0;; round++) {
       const uint32_t present = blank ? 0 : update_present(chunk, waiting);
       waiting ^= present;
-      if (round == 0 && any_in_overflow(chunk, waiting)) return false;
+      if (any_homeless(chunk, waiting, round == 0)) return false;
       if (pass.op.action == ERASE) {
         changes += __popc(present);
         absent = waiting;
@@ -91,7 +109,7 @@ struct Merger {
       blank = false;
       const uint32_t elected = chunk.select(
           waiting, [&](Record record) { return win_election(shared.filter, record.tag(), round); });
-      if (shared.page.add(chunk, elected, flip, [](entry) { return false; })) return false;
+      if (!add(chunk, elected)) return false;
       changes += __popc(elected);
       absent |= elected;
       waiting ^= elected;
@@ -109,6 +127,10 @@ struct Merger {
     if (pass.room >= 0 &&
         __syncthreads_or(counts &&
                          atomic_count(&pass.counts->count, changes) + changes > pass.room)) {
+      return false;
+    }
+    if (has_homeless() && !shared.homeless.move_to_overflow(Record::shape(), pass.table.overflow,
+                                                            &pass.counts->homeless)) {
       return false;
     }
     if (counts) {
@@ -155,7 +177,7 @@ __device__ void prefetch_bin(const merge_pass &pass, uint32_t bin) {
   if (!pass.pages_are_empty) prefetch(page_of_bin<Record>(pass, bin).slots, PAGE_BYTES);
 }
 
-template <class Record>
+template <class Record, bool HOUSES>
 __global__ __launch_bounds__(PAGE_THREADS,
                              PAGE_BLOCKS) void merge(const __grid_constant__ merge_pass pass,
                                                      uint32_t lookahead) {
@@ -166,7 +188,8 @@ __global__ __launch_bounds__(PAGE_THREADS,
   const page_ref home = page_of_bin<Record>(pass, blockIdx.x);
   const Record *records = reinterpret_cast<const Record *>(pass.arena.records) + first;
   auto &shared = dynamic_shared<Workspace<Record>>();
-  Merger<Record> merger = {pass, shared, home.flip, pass.pages_are_empty, pass.pages_are_empty, 0};
+  Merger<Record, HOUSES> merger = {
+      pass, shared, home.flip, pass.pages_are_empty, pass.pages_are_empty, 0};
 
   Chunk<Record> chunk;
   uint32_t loaded = chunk.load(records, size);
@@ -176,6 +199,7 @@ __global__ __launch_bounds__(PAGE_THREADS,
     shared.page.load(home.slots);
   }
   if (threadIdx.x == 0) shared.changes = 0;
+  if (HOUSES && threadIdx.x == 0) shared.homeless.count = 0;
   __syncthreads();
 
   for (uint32_t done = 0;; loaded = chunk.load(records + done, size - done)) {
@@ -208,7 +232,8 @@ __global__ void write_outcomes(const uint32_t *unusual, bool usually_absent, uin
 void launch_merge(gpu_queue *queue, const merge_pass *pass) {
   with_slot_type(pass->table.shape, [&](auto record) {
     using Record = decltype(record);
-    launch(queue, merge<Record>, pass->pages.bins, PAGE_THREADS, sizeof(Workspace<Record>), *pass,
+    launch(queue, pass->houses ? merge<Record, true> : merge<Record, false>, pass->pages.bins,
+           PAGE_THREADS, sizeof(Workspace<Record>), *pass,
            static_cast<uint32_t>(queue->processors));
   });
 }

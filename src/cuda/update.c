@@ -165,12 +165,20 @@ static char *record_at(const update_plan *plan, uint32_t place) {
   return slot_at(plan->arena.shape, plan->arena.records, place);
 }
 
+/* Pages begin to lack places a little below a load of 0.9. */
+static bool may_crowd_pages(const update_plan *plan, const update_job *job) {
+  int64_t slots = plan->pages * page_slots(plan->table->shape);
+  return adds_keys(job->op.action) &&
+         job->entries + least(job->inputs.n, job->room) > slots / 8 * 7;
+}
+
 static roost_status stream(backend *self, update_plan *plan, const update_job *job,
                            split_pass split, bool pages_are_empty, tally *counts) {
   batch inputs = job->inputs;
   bool may_overfill = adds_keys(job->op.action) && inputs.n > job->room;
   bool mostly_new = !may_overfill && (job->op.action == INSERT || job->entries == 0);
   merge_pass merge = {.pages_are_empty = pages_are_empty,
+                      .houses = may_crowd_pages(plan, job),
                       .room = may_overfill ? job->room : -1,
                       .unusual = plan->unusual,
                       .usually_absent = mostly_new};
