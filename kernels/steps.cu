@@ -1,4 +1,6 @@
 // Kernels with one independent item a thread: the steps of core/steps.h, and copies of rows.
+#include <algorithm>
+
 #include "launch.cuh"
 
 namespace {
@@ -71,15 +73,30 @@ __global__ void publish(tally *counts, tally *published) {
   *counts = tally{};
 }
 
+// Steps whose threads each read a scattered row in several loads. With too many of them at once,
+// the first-level cache loses a row between its loads.
+constexpr unsigned REVISITING_THREADS = 1024;  // to a multiprocessor
+
+bool revisits_rows(step_id step, const void *arguments) {
+  if (step == read_row_step) return static_cast<const row_reading *>(arguments)->cut.count == 1;
+  return step == confirm_row_step || step == disarm_foreign_step || step == check_member_step ||
+         step == mark_new_group_step;
+}
+
 }  // namespace
 
 void launch_step(gpu_queue *queue, step_id step, const void *arguments, int64_t n) {
   // Starting a block costs more than a light step, so a long loop gives each thread several.
-  const unsigned blocks = blocks_for(n, n > (1 << 22) ? 4 * THREADS : THREADS);
+  // A short one is spread over more multiprocessors, whose address translations then overlap.
+  const unsigned threads = n < int64_t{THREADS} * queue->processors ? 2 * WARP : THREADS;
+  unsigned blocks = blocks_for(n, n > (1 << 22) ? 4 * threads : threads);
+  if (revisits_rows(step, arguments)) {
+    blocks = std::min(blocks, REVISITING_THREADS / threads * queue->processors);
+  }
   switch (step) {
 #define LAUNCH_KERNEL(step, type)                                                                  \
   case step##_step:                                                                                \
-    return launch(queue, step##_kernel, blocks, THREADS, 0, *static_cast<const type *>(arguments), \
+    return launch(queue, step##_kernel, blocks, threads, 0, *static_cast<const type *>(arguments), \
                   n);
     ROOST_STEPS(LAUNCH_KERNEL)
   }

@@ -51,10 +51,11 @@ ROOST_INLINE uint64_t hash_bytes(const void *bytes, int size, uint64_t seed) {
   return hash;
 }
 
+/* Several loads at a time, so that a GPU waits once for them. */
 ROOST_INLINE bool same_bytes(const char *a, const char *b, int size) {
+  uint64_t unlike = 0;
 #ifdef __CUDA_ARCH__
   if (((uintptr_t)a | (uintptr_t)b | size) % 8 == 0) {
-    uint32_t unlike = 0;
 #pragma unroll 4
     for (int i = 0; i < size; i += 8) {
       uint2 ours = *(const uint2 *)(a + i);
@@ -64,9 +65,12 @@ ROOST_INLINE bool same_bytes(const char *a, const char *b, int size) {
     return unlike == 0;
   }
 #endif
-  bool same = true;
-  for (int i = 0; i < size; i += 4) same &= load_word(a + i, 4) == load_word(b + i, 4);
-  return same;
+  for (int first = 0; first < size; first += 16) {
+    for (int i = first; i < first + 16; i += 4) {
+      unlike |= i < size ? load_word(a + i, 4) ^ load_word(b + i, 4) : 0;
+    }
+  }
+  return unlike == 0;
 }
 
 ROOST_INLINE int owner_of_key(const void *key, int key_size, int ranks) {

@@ -16,11 +16,11 @@ enum {
 
 static const int64_t longest_swept_write = (int64_t)3 << 30;
 
-/* New keys cost the direct path more than twice what stored ones do, so inserts stream sooner. A
+/* New keys cost the direct path up to twice what stored ones do, so inserts stream sooner. A
    block takes a page, so a table of few pages must not have much to do for each. */
 static bool streaming_pays(const gpu_queue *queue, action what, int64_t pages, int64_t n) {
   int64_t buckets = pages * PAGE_BUCKETS;
-  return n >= STREAMED_WRITES_FROM + (what == INSERT ? buckets / 4 : buckets / 2) &&
+  return n >= STREAMED_WRITES_FROM + (what == INSERT ? buckets / 8 * 3 : buckets / 2) &&
          (pages >= queue->processors || n <= pages * FEW_PAGES_SHARE);
 }
 
