@@ -73,12 +73,11 @@ __global__ void publish(tally *counts, tally *published) {
   *counts = tally{};
 }
 
-// Steps whose threads each read a scattered row in several loads. With too many of them at once,
+// Steps whose threads each compare a scattered row in several loads. With too many of them at once,
 // the first-level cache loses a row between its loads.
 constexpr unsigned REVISITING_THREADS = 1024;  // to a multiprocessor
 
-bool revisits_rows(step_id step, const void *arguments) {
-  if (step == read_row_step) return static_cast<const row_reading *>(arguments)->cut.count == 1;
+bool revisits_rows(step_id step) {
   return step == confirm_row_step || step == disarm_foreign_step || step == check_member_step ||
          step == mark_new_group_step;
 }
@@ -90,7 +89,7 @@ void launch_step(gpu_queue *queue, step_id step, const void *arguments, int64_t 
   // A short one is spread over more multiprocessors, whose address translations then overlap.
   const unsigned threads = n < int64_t{THREADS} * queue->processors ? 2 * WARP : THREADS;
   unsigned blocks = blocks_for(n, n > (1 << 22) ? 4 * threads : threads);
-  if (revisits_rows(step, arguments)) {
+  if (revisits_rows(step)) {
     blocks = std::min(blocks, REVISITING_THREADS / threads * queue->processors);
   }
   switch (step) {

@@ -55,7 +55,7 @@ ROOST_INLINE uint64_t hash_bytes(const void *bytes, int size, uint64_t seed) {
 ROOST_INLINE bool same_bytes(const char *a, const char *b, int size) {
   uint64_t unlike = 0;
 #ifdef __CUDA_ARCH__
-  if (((uintptr_t)a | (uintptr_t)b | size) % 8 == 0) {
+  if (size > 16 && ((uintptr_t)a | (uintptr_t)b | size) % 8 == 0) {
 #pragma unroll 4
     for (int i = 0; i < size; i += 8) {
       uint2 ours = *(const uint2 *)(a + i);
