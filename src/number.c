@@ -1,6 +1,9 @@
 /* Dense ids. Each piece of a batch is looked up, unless the table was empty. The absent keys are
  * inserted with consecutive ids, as if they were all distinct and new. If they were, that is all.
- * Otherwise those that were new get other ids, which close the gaps, and are looked up again. */
+ * Otherwise those that were new get other ids, which close the gaps, and are looked up again.
+ *
+ * Ordered ids follow the ranks, so ranks with several pieces would take turns. They rather insert
+ * their whole batches at once, and only the work on the ids goes in parts. */
 #include <stdio.h>
 
 #include "checks.h"
@@ -16,19 +19,23 @@ typedef struct {
   uint8_t *own_outcome; /* if the caller wants none */
   void *workspace;
   int64_t room, first;
-  bool sifts;           /* whether keys are looked up first */
-  absent_listing whole; /* the piece in hand... */
-  renumbering piece;    /* ...and its inputs that are to be inserted */
+  bool in_parts;         /* then the piece is the whole batch, and room is that of a part */
+  int64_t parts;         /* of a piece, on the rank with the most */
+  bool sifts;            /* whether keys are looked up first */
+  absent_listing whole;  /* the piece in hand... */
+  numbered_keys pending; /* ...its inputs that are to be inserted... */
+  renumbering part;      /* ...and the part of those in hand */
 } numbering;
 
 static void plan_numbering(void *plan, carver *block, int64_t n) {
   numbering *job = plan;
+  int64_t outcomes = job->in_parts ? job->n : n;
   column_carve(&job->keys, block, n);
   column_carve(&job->ids, block, n);
-  column_carve(&job->outcome, block, n);
-  if (!job->outcome.array) job->own_outcome = (uint8_t *)carve(block, n, 1);
-  job->piece.new_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
-  job->piece.moved_keys = carve(block, n, job->keys.size);
+  column_carve(&job->outcome, block, outcomes);
+  if (!job->outcome.array) job->own_outcome = (uint8_t *)carve(block, outcomes, 1);
+  job->part.new_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
+  job->part.moved_keys = carve(block, n, job->keys.size);
   job->workspace = carve_workspace(job->backend, block, n + 1);
   if (!job->sifts) return;
   job->whole.absent_before = (uint32_t *)carve(block, n + 1, sizeof(uint32_t));
@@ -37,17 +44,69 @@ static void plan_numbering(void *plan, carver *block, int64_t n) {
                                       .outcome = (uint8_t *)carve(block, n, 1)};
 }
 
+/* Whether ranks would take turns, and all have room for their batch's outcomes instead. */
+static roost_status choose_parts(numbering *job) {
+  backend *processor = job->backend;
+  bool has_outcomes = job->outcome.array && !job->outcome.buffered;
+  totals all = {.most = job->n - scratch_fit(processor, SCRATCH_CALL, plan_numbering, job, job->n),
+                .flags = !has_outcomes && job->n > processor->scratch.limit / 4};
+  roost_status status = agree(job->context, ROOST_OK, &all);
+  if (status == ROOST_OK && all.most > 0 && !all.flags) {
+    job->in_parts = true;
+    job->sifts = false;
+  }
+  return status;
+}
+
+/* The status is agreed. */
+static roost_status claim_pieces(numbering *job) {
+  bool takes_turns = job->table->options.ordered && job->context->ranks > 1;
+  roost_status status = takes_turns ? choose_parts(job) : ROOST_OK;
+  if (status != ROOST_OK) return status;
+  if (job->n > 0)
+    status = scratch_claim(job->backend, SCRATCH_CALL, plan_numbering, job, &job->room);
+  totals pieces = {.most = job->n > 0 ? divide_up(job->n, job->room) : 0};
+  status = agree(job->context, status, &pieces);
+  if (job->in_parts) job->parts = pieces.most;
+  return status;
+}
+
 /* In an ordered table a rank waits while one before it has more than this piece to come. */
 static roost_status take_piece(numbering *job) {
+  uint8_t *outcome =
+      job->outcome.array ? (uint8_t *)column_piece(&job->outcome, job->first) : job->own_outcome;
+  if (job->in_parts) {
+    job->whole.inputs = (numbered_keys){job->n, job->keys.array, job->ids.array, outcome};
+    return ROOST_OK;
+  }
   int64_t left = job->n - job->first;
   int64_t unfinished = 0;
   roost_status status = ROOST_OK;
   if (job->table->options.ordered) status = sum_before(job->context, left > job->room, &unfinished);
   int64_t n = unfinished ? 0 : least(left, job->room);
-  job->whole.inputs = (numbered_keys){
-      n, column_read(&job->keys, job->first, n), column_piece(&job->ids, job->first),
-      job->outcome.array ? (uint8_t *)column_piece(&job->outcome, job->first) : job->own_outcome};
+  job->whole.inputs = (numbered_keys){n, column_read(&job->keys, job->first, n),
+                                      column_piece(&job->ids, job->first), outcome};
   return status;
+}
+
+typedef enum { READS_NOTHING, READS_KEYS, READS_IDS } part_need;
+
+/* Takes a part of the pending inputs in hand, within the back end's reach. */
+static numbered_keys open_part(numbering *job, int64_t index, part_need need) {
+  if (!job->in_parts) return job->part.inputs = job->pending;
+  int64_t first = index * job->room;
+  int64_t n = least(job->room, job->n - first);
+  if (n <= 0) return job->part.inputs = (numbered_keys){0};
+  if (need != READS_NOTHING) column_read(need == READS_KEYS ? &job->keys : &job->ids, first, n);
+  return job->part.inputs =
+             (numbered_keys){n, column_piece(&job->keys, first), column_piece(&job->ids, first),
+                             job->pending.outcome + first};
+}
+
+/* Hands back the ids of a part that is not the whole piece. */
+static void close_part(const numbering *job, int64_t index) {
+  if (job->in_parts && job->part.inputs.n > 0)
+    column_write(&job->ids, index * job->room, job->part.inputs.n);
 }
 
 static roost_status read_count(const numbering *job, const uint32_t *before, int64_t end,
@@ -79,40 +138,53 @@ static roost_status sift_piece(numbering *job) {
     status = count_absent(job, inputs, whole->absent_before, &whole->absent.n);
   if (status != ROOST_OK || whole->absent.n == inputs.n) return status;
   if (whole->absent.n > 0) backend_run(job->backend, list_absent_step, whole, inputs.n);
-  job->piece.inputs = whole->absent;
+  job->pending = whole->absent;
   return ROOST_OK;
 }
 
-/* Gives each rank's new keys a run of ids, in rank order. This rank offered ids from `offered`. */
-static roost_status close_gaps(numbering *job, int64_t offered) {
-  backend *processor = job->backend;
-  renumbering *piece = &job->piece;
-  int64_t added = 0;
-  int64_t added_before = 0;
+/* Gives the new keys of the part in hand, which are counted, the ids from part.first_id on. */
+static roost_status renumber_part(numbering *job, int64_t added, bool may_stay) {
+  renumbering *part = &job->part;
   int64_t staying = 0;
-  roost_status status = count_absent(job, piece->inputs, piece->new_before, &added);
-  if (status == ROOST_OK) status = sum_before(job->context, added, &added_before);
-  piece->first_id = job->table->next_id + added_before;
-  bool may_stay =
-      piece->first_id == offered && (!job->table->options.ordered || added == piece->inputs.n);
-  piece->settled = may_stay ? added : 0;
-  if (status == ROOST_OK) status = read_count(job, piece->new_before, piece->settled, &staying);
+  part->settled = may_stay ? added : 0;
+  roost_status status = read_count(job, part->new_before, part->settled, &staying);
   if (status != ROOST_OK) return status;
-
   batch moved = {0};
   if (added > staying) {
-    backend_run(processor, list_moved_key_step, piece, piece->inputs.n);
-    moved = (batch){.n = added - staying, .keys = piece->moved_keys, .values = piece->inputs.ids};
+    backend_run(job->backend, list_moved_key_step, part, part->inputs.n);
+    moved = (batch){.n = added - staying, .keys = part->moved_keys, .values = part->inputs.ids};
   }
+  part->first_id += added;
   totals all = route_totals(moved);
   status = agree(job->context, ROOST_OK, &all);
   if (status != ROOST_OK) return status;
   return route_batch(job->table, &(operation){.action = REPLACE_ID}, moved, all);
 }
 
+/* Gives each rank's new keys a run of ids, in rank order. This rank offered ids from `offered`. */
+static roost_status close_gaps(numbering *job, int64_t offered) {
+  renumbering *part = &job->part;
+  int64_t added = 0;
+  int64_t in_all_parts = 0;
+  roost_status status = ROOST_OK;
+  for (int64_t i = 0; i < job->parts && status == ROOST_OK; i++, in_all_parts += added) {
+    status = count_absent(job, open_part(job, i, READS_NOTHING), part->new_before, &added);
+  }
+  if (status == ROOST_OK) status = sum_before(job->context, in_all_parts, &part->first_id);
+  part->first_id += job->table->next_id;
+  for (int64_t i = 0; i < job->parts && status == ROOST_OK; i++) {
+    numbered_keys inputs = open_part(job, i, READS_KEYS);
+    if (job->in_parts) status = count_absent(job, inputs, part->new_before, &added);
+    bool may_stay = part->first_id == offered + i * job->room &&
+                    (!job->table->options.ordered || added == inputs.n);
+    if (status == ROOST_OK) status = renumber_part(job, added, may_stay);
+  }
+  return status;
+}
+
 /* This must work when memory has run out, so the route makes do with what the insertion had. */
 static roost_status correct_ids(numbering *job, int64_t offered, bool any_new) {
-  numbered_keys inputs = job->piece.inputs;
+  numbered_keys inputs = job->pending;
   scratch_freeze(job->backend, SCRATCH_ROUTE, true);
   roost_status status = any_new ? close_gaps(job, offered) : ROOST_OK;
   if (status == ROOST_OK) status = roost_find(job->table, inputs.n, inputs.keys, inputs.ids, NULL);
@@ -126,8 +198,8 @@ static roost_status take_stock(numbering *job, bool all_applied, totals *added) 
   backend *processor = job->backend;
   added->flags = all_applied;
   if (!all_applied) {
-    job->piece.counts = processor->counts;
-    backend_run(processor, notice_applied_step, &job->piece, job->piece.inputs.n);
+    renumbering all = {.inputs = job->pending, .counts = processor->counts};
+    backend_run(processor, notice_applied_step, &all, all.inputs.n);
     tally counts;
     roost_status status = processor->ops->collect(processor, &counts);
     if (status != ROOST_OK) return status;
@@ -140,7 +212,7 @@ static roost_status take_stock(numbering *job, bool all_applied, totals *added) 
    is ROOST_OK, *inserted says whether any were skipped, and the message why. */
 static roost_status number_absent(numbering *job, roost_status *inserted, char *message) {
   roost_table *t = job->table;
-  numbered_keys inputs = job->piece.inputs;
+  numbered_keys inputs = job->pending;
   int64_t offered = 0;
   totals all = {.sum = inputs.n};
   roost_status status = sum_before(job->context, inputs.n, &offered);
@@ -148,7 +220,12 @@ static roost_status number_absent(numbering *job, roost_status *inserted, char *
   if (status != ROOST_OK || all.sum == 0) return status;
 
   offered += t->next_id;
-  backend_run(job->backend, count_from_step, &(count_arguments){inputs.ids, 8, offered}, inputs.n);
+  for (int64_t i = 0; i < job->parts; i++) {
+    numbered_keys part = open_part(job, i, READS_NOTHING);
+    backend_run(job->backend, count_from_step,
+                &(count_arguments){part.ids, 8, offered + i * job->room}, part.n);
+    close_part(job, i);
+  }
   int64_t entries = t->shard.entries;
   *inserted = roost_insert(t, inputs.n, inputs.keys, inputs.ids, inputs.outcome);
   if (*inserted == ROOST_ERR_FATAL) return *inserted;
@@ -161,7 +238,11 @@ static roost_status number_absent(numbering *job, roost_status *inserted, char *
   }
   if (status != ROOST_OK) return status;
   t->next_id += added.sum;
-  if (*inserted != ROOST_OK) backend_run(job->backend, void_skipped_id_step, &job->piece, inputs.n);
+  for (int64_t i = 0; i < job->parts && *inserted != ROOST_OK; i++) {
+    int64_t n = open_part(job, i, READS_IDS).n;
+    backend_run(job->backend, void_skipped_id_step, &job->part, n);
+    close_part(job, i);
+  }
   return ROOST_OK;
 }
 
@@ -170,7 +251,7 @@ static roost_status number_piece(numbering *job, int64_t *left) {
   roost_status status = take_piece(job);
   int64_t n = job->whole.inputs.n;
   totals taken = {.sum = n};
-  job->piece.inputs = job->whole.inputs;
+  job->pending = job->whole.inputs;
   if (status == ROOST_OK) status = agree(job->context, status, &taken);
   if (status == ROOST_OK && job->sifts) status = sift_piece(job);
   roost_status inserted = ROOST_OK;
@@ -178,10 +259,10 @@ static roost_status number_piece(numbering *job, int64_t *left) {
   if (status == ROOST_OK) status = number_absent(job, &inserted, message);
   if (status != ROOST_OK) return status;
 
-  if (job->piece.inputs.n > 0 && job->piece.inputs.n < n) {
+  if (job->pending.n > 0 && job->pending.n < n) {
     backend_run(job->backend, answer_absent_step, &job->whole, n);
   }
-  column_write(&job->ids, job->first, n);
+  if (!job->in_parts) column_write(&job->ids, job->first, n);
   column_write(&job->outcome, job->first, n);
   job->first += n;
   *left -= taken.sum;
@@ -190,9 +271,7 @@ static roost_status number_piece(numbering *job, int64_t *left) {
 
 static roost_status number_pieces(numbering *job, int64_t total) {
   backend *processor = job->backend;
-  roost_status status = ROOST_OK;
-  if (job->n > 0) status = scratch_claim(processor, SCRATCH_CALL, plan_numbering, job, &job->room);
-  status = agree(job->context, status, NULL);
+  roost_status status = claim_pieces(job);
   while (total > 0 && status == ROOST_OK) status = number_piece(job, &total);
   scratch_unclaim(processor, SCRATCH_CALL);
   if (status == ROOST_ERR_FATAL) return status;
@@ -234,8 +313,9 @@ roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *
                    .ids = column_of(processor, n ? ids : NULL, sizeof *ids),
                    .outcome = column_of(processor, n ? outcome : NULL, 1),
                    .room = n,
+                   .parts = 1,
                    .sifts = all.flags,
                    .whole.key_size = t->options.key_size,
-                   .piece.key_size = t->options.key_size};
+                   .part.key_size = t->options.key_size};
   return call_end(t->context, number_pieces(&job, all.sum));
 }

@@ -51,4 +51,5 @@ add_subdirectory(stress)
 roost_add_test(NAME library.host.64 BACKEND host RANKS 64 LABELS library
                COMMAND $<TARGET_FILE:roost_tests> --scale tiny route.overlapping* route.a_short*
                        rounds.an_ordered* rounds.a_crowded* route.find_all_sends*
+                       number.ordered_batches*
                        reports.only_the_payload* skew.all_ranks_count_one_key)

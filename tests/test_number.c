@@ -10,6 +10,8 @@
 #include "harness/arrays.h"
 #include "harness/inputs.h"
 #include "harness/mirror.h"
+#include "harness/routing.h"
+#include "harness/watch.h"
 
 typedef struct {
   mirror m;
@@ -158,6 +160,41 @@ TEST(ids_follow_the_inputs_and_not_the_ranges_in_which_they_travel) {
   numbered t = numbered_create(tight_context(), 8, true);
   number(&t, random_request(&t, 900, 2000));
   mirror_destroy(&t.m);
+}
+
+TEST(ordered_batches_of_several_pieces_do_not_take_turns) {
+  enum { N = 6000, MOST_COLLECTIVES = 200 /* turns would need about 100 for each rank */ };
+  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  numbered t = numbered_create(tight_context(), 8, true);
+  number_range(&t, 0, N / 2);
+  request r = random_request(&t, N - rig.rank, 2 * (int64_t)N);
+  if (is_culprit()) r.outcome = NULL;
+  begin_counting(tight_context());
+  CHECK_OK(run_number(&t, r));
+  const int64_t collectives = end_counting(tight_context()).collectives;
+  /* Through buffers the route itself may find turns the cheaper way. */
+  if (!rig.cuda) CHECK_AT_MOST(collectives, MOST_COLLECTIVES);
+  follow(&t, r, ROOST_OK);
+  mirror_destroy(&t.m);
+}
+
+TEST(the_parts_of_an_ordered_batch_pass_through_buffers) {
+  if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
+  roost_context_options limits = ROOST_CONTEXT_OPTIONS_INIT;
+  limits.scratch_limit = TIGHT_SCRATCH;
+  roost_context *context = new_context(&limits);
+  watch(context)->reaches_nothing = true;
+  roost_table_options options = table_options(8, 8, ROOST_I64);
+  options.ordered = 1;
+  options.memory_limit = 1 << 17;
+  numbered t = {mirror_create(context, options), 0};
+  number_range(&t, 0, 2000 * (int64_t)rig.ranks);
+  number(&t, random_request(&t, rig.rank == 1 ? 0 : 3000, 2500 * (int64_t)rig.ranks));
+  const request r = random_request(&t, 9000, 100000 * (int64_t)rig.ranks);
+  CHECK_AGREED(run_number(&t, r), ROOST_ERR_MEMORY, ANY_RANK);
+  follow(&t, r, ROOST_ERR_MEMORY);
+  mirror_destroy(&t.m);
+  CHECK_OK(roost_context_destroy(&context));
 }
 
 TEST(a_stored_value_is_given_whatever_it_is) {
