@@ -20,6 +20,8 @@ endif()
 
 include(GNUInstallDirs)
 find_package(MPI REQUIRED COMPONENTS C)
+# The installed package needs a path, and FindMPI resolves a bare name only in its first run.
+get_filename_component(MPI_C_COMPILER "${MPI_C_COMPILER}" PROGRAM)
 include(cmake/gpu.cmake)
 include(cmake/fortran.cmake)
 include(cmake/flags.cmake)

@@ -14,6 +14,7 @@ if(ROOST_FORTRAN OR (NOT DEFINED ROOST_FORTRAN AND CMAKE_Fortran_COMPILER))
     set(MPI_Fortran_COMPILER ${sibling} CACHE FILEPATH "MPI compiler for Fortran" FORCE)
   endif()
   find_package(MPI COMPONENTS Fortran)
+  get_filename_component(MPI_Fortran_COMPILER "${MPI_Fortran_COMPILER}" PROGRAM) # as for C
 endif()
 option(ROOST_FORTRAN "Build the Fortran module" ${MPI_Fortran_HAVE_F08_MODULE})
 if(ROOST_FORTRAN AND NOT MPI_Fortran_HAVE_F08_MODULE)
