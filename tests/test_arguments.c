@@ -95,7 +95,7 @@ TEST(accumulate_refuses_what_the_type_cannot_do) {
 }
 
 TEST(ranks_disagree_on_the_call) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   mirror m = filled_mirror(width_options(0));
   check_refused(m.table, good_batch(&m, is_culprit() ? FIND : INSERT), ANY_RANK);
   check_refused(m.table, good_batch(&m, is_culprit() ? ASSIGN : INSERT), ANY_RANK);
@@ -115,7 +115,7 @@ TEST(ranks_disagree_on_the_call) {
 }
 
 TEST(ranks_disagree_on_the_table) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   mirror first = filled_mirror(width_options(0));
   mirror second = filled_mirror(width_options(0));
   roost_table *mine = is_culprit() ? second.table : first.table;
@@ -209,7 +209,7 @@ TEST(one_rank_has_bad_table_options) {
 }
 
 TEST(ranks_disagree_on_table_options) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   roost_table_options odd[7];
   for (int i = 0; i < COUNT_OF(odd); i++) odd[i] = width_options(0);
   odd[0].key_size = 4;
@@ -249,7 +249,7 @@ TEST(one_rank_has_bad_context_options) {
 }
 
 TEST(ranks_disagree_on_the_back_end_or_the_transport) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.backend = is_culprit() ? ROOST_BACKEND_HOST : ROOST_BACKEND_CUDA;
   options.transport = ROOST_TRANSPORT_MPI_HOST;

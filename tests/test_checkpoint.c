@@ -437,7 +437,7 @@ TEST(a_missing_argument_on_one_rank_is_refused_on_all) {
 }
 
 TEST(ranks_that_mean_different_files_are_refused) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   const char *path = open_folder();
   const char *differing = rig.rank == 1 ? in_folder("other") : path;
   roost_table *table = sample_table(default_context(), typical, 1);

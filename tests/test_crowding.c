@@ -128,7 +128,7 @@ TEST(hashes_near_0_and_near_the_top_bit_are_ordinary) {
 }
 
 TEST(a_streamed_lookup_finds_crowded_and_vacant_looking_keys) {
-  if (skip_long_batches() || skip_if(rig.ranks > 1, "runs on one rank")) return;
+  if (skip_unless_alone_on_a_gpu()) return;
   enum { CROWDING = 1000, QUERIES = 5 * LONG_BATCH };
   roost_table_options options = width_options(0);
   options.capacity = capacity_for(options, SEGMENTED_BYTES);

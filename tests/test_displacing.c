@@ -77,7 +77,7 @@ static void check_displacing(int size) {
 }
 
 TEST(entries_that_move_during_an_insert_stay_whole_and_single) {
-  if (skip_long_batches() || skip_if(rig.ranks > 1, "runs on one rank")) return;
+  if (skip_unless_alone_on_a_gpu()) return;
   check_displacing(4);
   check_displacing(8);
 }

@@ -7,7 +7,7 @@
 #include "harness/mishaps.h"
 
 TEST(a_rank_may_reach_create_late) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   /* Too long for MPI to send eagerly: it gets through only while rank 0 keeps MPI going, and the
      late rank waits for it before it joins in. */
   enum { MESSAGE_SIZE = 1 << 22 };
@@ -36,7 +36,7 @@ static void time_out_and_destroy(roost_context *context, roost_table *table) {
 }
 
 STAGED_TEST(a_wait_past_the_timeout_is_fatal_and_destroy_returns, STAGE_LATE) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   if (skip_if(rig.scale != SCALE_FULL, "waits for seconds; runs at --scale full")) return;
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   /* The context's start-up has to fit in it too. */
@@ -66,9 +66,8 @@ STAGED_TEST(a_rank_that_stops_while_gpus_are_compared_is_fatal_after_the_timeout
 
 /* Each attempt breaks a context, and NCCL is slow to start among many ranks on one GPU. */
 static bool skip_mishaps(void) {
-  return skip_if(rig.ranks == 1, "needs two ranks") ||
-         skip_if(rig.shares_gpu && rig.ranks > 2 && !rig.thorough,
-                 "where ranks share a GPU, runs on two or with --thorough");
+  return skip_lone_rank() || skip_if(rig.shares_gpu && rig.ranks > 2 && !rig.thorough,
+                                     "where ranks share a GPU, runs on two or with --thorough");
 }
 
 static bool skip_nccl_mishaps(void) {

@@ -87,7 +87,7 @@ TEST(contexts_come_and_go_without_a_leak) {
 }
 
 TEST(a_context_keeps_to_its_own_communicator) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   if (skip_if(rig.scale != SCALE_FULL, "needs further contexts; runs at --scale full")) return;
   MPI_Comm half = MPI_COMM_NULL;
   int members = 0;

@@ -23,19 +23,19 @@ TEST(every_rank_may_pass_nothing) {
 }
 
 TEST(one_rank_may_receive_everything) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   mirror m = mirror_create(default_context(), width_options(1));
   run_calls_and_a_normal_one(&m, KEYS, keys_owned_by(m.table, rig.ranks - 1, KEYS));
 }
 
 TEST(half_the_ranks_may_be_idle) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   mirror m = mirror_create(default_context(), width_options(0));
   run_calls_and_a_normal_one(&m, rig.rank % 2 ? KEYS : 0, key_range(8, rig.rank, KEYS));
 }
 
 TEST(idle_ranks_stay_for_the_rounds_of_a_busy_one) {
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   const int64_t n = rig.rank == 1 ? by_scale(40000, 5000, 5000) : 0;
   mirror m = mirror_create(tight_context(), width_options(0));
   mirror_call(&m, FIND_OR_INSERT, n, key_range(8, 0, n), random_values(m.options, n));

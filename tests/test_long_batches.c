@@ -5,10 +5,6 @@
 #include "harness/placement.h"
 #include "harness/values.h"
 
-static bool skip_unless_alone_on_a_gpu(void) {
-  return skip_long_batches() || skip_if(rig.ranks > 1, "runs on one rank");
-}
-
 static void write_without_outcome(mirror *m, batch_call call, int64_t n, const void *keys) {
   CHECK_OK(
       mirror_batch(m, (batch){call, ROOST_SUM, n, keys, .values = random_values(m->options, n)}));

@@ -164,7 +164,7 @@ TEST(ids_follow_the_inputs_and_not_the_ranges_in_which_they_travel) {
 
 TEST(ordered_batches_of_several_pieces_do_not_take_turns) {
   enum { N = 6000, MOST_COLLECTIVES = 200 /* turns would need about 100 for each rank */ };
-  if (skip_if(rig.ranks == 1, "needs two ranks")) return;
+  if (skip_lone_rank()) return;
   numbered t = numbered_create(tight_context(), 8, true);
   number_range(&t, 0, N / 2);
   request r = random_request(&t, N - rig.rank, 2 * (int64_t)N);

@@ -10,8 +10,6 @@ enum {
   MOST_ORDERED_ROUNDS = 30 /* ranks that took turns would need 9 each */
 };
 
-static bool lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
-
 static route_tally count_call(roost_table *table, batch b) {
   begin_counting(tight_context());
   CHECK_OK(run_batch(table, b));
@@ -28,7 +26,7 @@ static roost_table_options ordered_options(roost_type type) {
 }
 
 TEST(an_ordered_write_takes_as_few_rounds_on_any_rank_count) {
-  if (lone_rank() || skip_if(rig.cuda, "the bound is for arrays that need no buffer")) return;
+  if (skip_lone_rank() || skip_if(rig.cuda, "the bound is for arrays that need no buffer")) return;
   roost_table *table = new_table(tight_context(), ordered_options(ROOST_U64));
   /* A rank shares half its keys with the rank before it, and half with the next, who wins them. */
   const void *keys = key_range(8, (int64_t)rig.rank * KEYS / 2, KEYS);
@@ -46,7 +44,7 @@ TEST(an_ordered_write_takes_as_few_rounds_on_any_rank_count) {
 }
 
 TEST(a_crowded_owner_needs_no_more_collectives_than_an_even_spread) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   enum { N = KEYS / 4 };
   roost_table *table = new_table(tight_context(), width_options(0));
   const void *spread = key_range(8, 0, N);
@@ -80,7 +78,7 @@ static void write_in_every_way(roost_context *context, roost_table_options optio
 }
 
 TEST(ranges_keep_the_order_of_equal_keys_even_where_one_overfills_its_range) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   for (int kind = 0; kind < KINDS; kind++) {
     roost_table_options options = kind_options(kind);
     options.max_values = options.multi ? 3 : 0;
@@ -122,7 +120,7 @@ TEST(ranges_pass_through_buffers) {
 }
 
 TEST(ranges_overlap_and_combine) {
-  if (lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
+  if (skip_lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.scratch_limit = 3 << 20;
   roost_context *context = new_context(&options);
@@ -135,7 +133,7 @@ TEST(ranges_overlap_and_combine) {
 }
 
 TEST(outcomes_are_exact_when_memory_runs_out_between_ranges) {
-  if (lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
+  if (skip_lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
   roost_table_options options = ordered_options(ROOST_U64);
   options.memory_limit = 1 << 17;
   mirror m = mirror_create(tight_context(), options);

@@ -12,8 +12,6 @@ enum {
   COMBINED_BATCH = 1 << 16 /* the shortest that is sampled */
 };
 
-static bool lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
-
 /* Ranks have batches of different lengths, and so run out of pieces at different times. */
 static int64_t uneven_length(int64_t longest) { return longest / (1 + (rig.rank % 3 * 2)); }
 
@@ -31,7 +29,7 @@ static void make_every_call(mirror *m, int64_t n, const void *keys) {
 /* ---- Overlap ---- */
 
 TEST(overlapping_rounds_give_the_same_results) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   const int64_t n = uneven_length(3000);
   for (int width = 0; width < by_scale(WIDTHS, 1, 1); width++) {
     mirror m = mirror_create(default_context(), width_options(width));
@@ -43,7 +41,7 @@ TEST(overlapping_rounds_give_the_same_results) {
 }
 
 TEST(a_crowded_owner_takes_a_piece_in_several_overlapping_rounds) {
-  if (lone_rank() || skip_if(rig.ranks > 8, "takes a round for each rank")) return;
+  if (skip_lone_rank() || skip_if(rig.ranks > 8, "takes a round for each rank")) return;
   const int64_t n = uneven_length(1000);
   mirror m = mirror_create(default_context(), width_options(0));
   const void *keys = keys_owned_by(m.table, culprit(), n);
@@ -77,13 +75,13 @@ static void run_out_of_memory(batch_call call, int64_t repeats) {
 }
 
 TEST(outcomes_are_exact_when_memory_runs_out_with_rounds_in_flight) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   run_out_of_memory(ACCUMULATE, 4);
   run_out_of_memory(FIND_OR_INSERT, 1000);
 }
 
 TEST(a_short_batch_takes_three_collectives) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   roost_table *table = new_table(default_context(), width_options(0));
   const void *keys = random_keys(8, 100, 1000);
   plan_mishap((mishap){.at = AT_COLLECTIVE, .after = 3}, true);
@@ -105,7 +103,7 @@ static void *zipf_keys(int size, int64_t n, int64_t range) {
 }
 
 TEST(combined_keys_give_the_same_results) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   const int64_t n = uneven_length(COMBINED_BATCH);
   for (int i = 0; i < by_scale(2 * WIDTHS, 2, 2); i++) {
     roost_table_options options = width_options(i / 2);
@@ -134,7 +132,7 @@ static double share_sent(roost_table_options options, int64_t n, const void *key
 }
 
 TEST(a_zipf_sum_sends_under_half_of_its_payload_and_others_send_just_that) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   const int64_t n = by_scale(1000000, 140000, COMBINED_BATCH);
   roost_table_options options = table_options(8, 8, ROOST_F64);
   CHECK(share_sent(options, n, random_keys(8, n, 1 << 29)) == 1);
@@ -167,13 +165,13 @@ static double extra_for_find_all(roost_context *context, roost_table_options opt
 }
 
 TEST(find_all_sends_a_key_once_and_its_values_bare) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   CHECK(extra_for_find_all(default_context(), multi_options(8, 8), 2000, 8) == 0);
   CHECK(extra_for_find_all(default_context(), width_options(0), 2000, 1) == 0);
 }
 
 TEST(find_all_in_little_scratch_sends_a_key_twice_at_most) {
-  if (lone_rank() || skip_if(rig.ranks > 8, "needs more scratch")) return;
+  if (skip_lone_rank() || skip_if(rig.ranks > 8, "needs more scratch")) return;
   /* The values take several windows; then the keys take several ledgers too. */
   CHECK(extra_for_find_all(tight_context(), multi_options(8, 400), 40, 20) == 0);
   CHECK(extra_for_find_all(tight_context(), multi_options(8, 8), 2000, 8) == 1);
@@ -181,7 +179,7 @@ TEST(find_all_in_little_scratch_sends_a_key_twice_at_most) {
 }
 
 TEST(find_all_works_when_all_keys_have_one_owner) {
-  if (lone_rank()) return;
+  if (skip_lone_rank()) return;
   for (int64_t n = 100; n <= 1600; n *= 4) {
     mirror m = mirror_create(tight_context(), multi_options(8, 8));
     const void *keys = keys_owned_by(m.table, culprit(), n);

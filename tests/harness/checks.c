@@ -46,6 +46,12 @@ bool skip_long_batches(void) {
                  "only the CUDA back end treats long batches differently");
 }
 
+bool skip_unless_alone_on_a_gpu(void) {
+  return skip_long_batches() || skip_if(rig.ranks > 1, "runs on one rank");
+}
+
+bool skip_lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
+
 const char *skip_reason(void) { return current.skip_reason; }
 
 void *zeroed(int64_t count, size_t size) {

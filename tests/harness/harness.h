@@ -35,6 +35,9 @@ void register_case(const char *file, int line, const char *name, test_stage stag
 bool skip_if(bool condition, const char *reason);
 /* Skips a case that is about long batches, unless the run is on a GPU or is thorough. */
 bool skip_long_batches(void);
+/* The same, and also on several ranks. */
+bool skip_unless_alone_on_a_gpu(void);
+bool skip_lone_rank(void);
 /* Zeroed memory that lasts until the case ends. */
 void *case_memory(int64_t count, size_t size);
 /* Frees the case memory that came after this piece of it, so that a long loop does not pile it up.
