@@ -2,6 +2,7 @@
  * ranks, and an ordered write keeps its order. */
 #include "harness/inputs.h"
 #include "harness/mirror.h"
+#include "harness/mishaps.h"
 #include "harness/routing.h"
 #include "harness/watch.h"
 
@@ -14,8 +15,8 @@ static route_tally count_call(roost_table *table, batch b) {
   begin_counting(tight_context());
   CHECK_OK(run_batch(table, b));
   const route_tally counts = end_counting(tight_context());
-  report("%s: %d rounds, %d collectives", call_name(b.call), (int)counts.rounds,
-         (int)counts.collectives);
+  report("%s: %d rounds, %d collectives, %d contacts", call_name(b.call), (int)counts.rounds,
+         (int)counts.collectives, (int)counts.contacts);
   return counts;
 }
 
@@ -56,6 +57,41 @@ TEST(a_crowded_owner_needs_no_more_collectives_than_an_even_spread) {
   CHECK_AT_MOST(uneven.collectives, leeway * even.collectives);
   CHECK(leeway * uneven.rounds > even.rounds);
   CHECK_OK(roost_table_destroy(&table));
+}
+
+/* A sum of reals in an ordered table, whose inputs cannot be combined. */
+static batch sum_of_one_key(int64_t n) {
+  return (batch){ACCUMULATE, ROOST_SUM, n, case_memory(n, 8), .values = case_memory(n, 8)};
+}
+
+TEST(the_contacts_for_a_hot_key_grow_no_faster_than_the_ranks) {
+  enum { MOST_CONTACTS = 200 /* with each rank; all-to-alls would make that 64 more for each */ };
+  if (skip_lone_rank() || skip_if(rig.cuda, "the bound is for arrays that need no buffer")) return;
+  roost_table *table = new_table(tight_context(), ordered_options(ROOST_F64));
+  CHECK_AT_MOST(count_call(table, sum_of_one_key(KEYS)).contacts,
+                MOST_CONTACTS * (int64_t)rig.ranks);
+  CHECK_OK(roost_table_destroy(&table));
+}
+
+/* The culprit's turn is the last. Until then it sends nothing but places in its queue. */
+static void suffer_in_turns(bool stalls) {
+  roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
+  options.scratch_limit = TIGHT_SCRATCH;
+  roost_context *context = new_context(&options);
+  roost_table *table = new_table(context, ordered_options(ROOST_F64));
+  if (stalls && !is_culprit()) set_timeout(context, 0.5);
+  plan_mishap((mishap){AT_SEND, 1, stalls}, is_culprit());
+  CHECK_STATUS(run_batch(table, sum_of_one_key(KEYS)), ROOST_ERR_FATAL);
+  CHECK_SAYS(stalls ? "timeout" : "failed");
+  end_mishap();
+  CHECK_OK(roost_table_destroy(&table));
+  CHECK_OK(roost_context_destroy(&context));
+}
+
+STAGED_TEST(a_rank_that_fails_or_stops_while_it_waits_for_its_turn_is_fatal_on_all, STAGE_LATE) {
+  if (skip_lone_rank() || skip_if(rig.cuda, "NCCL is slow to start so often")) return;
+  suffer_in_turns(false);
+  suffer_in_turns(true);
 }
 
 /* ---- Results ---- */
@@ -132,14 +168,21 @@ TEST(ranges_overlap_and_combine) {
   CHECK_OK(roost_context_destroy(&context));
 }
 
-TEST(outcomes_are_exact_when_memory_runs_out_between_ranges) {
-  if (skip_lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
+/* With `hot`, every other input has one key, so that ranks take turns. */
+static void run_out_of_memory(bool hot) {
   roost_table_options options = ordered_options(ROOST_U64);
   options.memory_limit = 1 << 17;
   mirror m = mirror_create(tight_context(), options);
-  const batch b = overlapping_batch(&m, FIND_OR_INSERT, 0, KEYS);
+  const batch b = overlapping_batch(&m, FIND_OR_INSERT, 0, hot ? 2 * KEYS : KEYS);
+  for (int64_t i = 0; hot && i < b.n; i += 2) make_key(element((void *)b.keys, i, 8), 8, 5);
   CHECK_AGREED(mirror_batch(&m, b), ROOST_ERR_MEMORY, ANY_RANK);
   CHECK(sum_over_ranks(count_outcomes(b.outcome, b.n, ROOST_ABSENT)) > 0);
   CHECK(sum_over_ranks(count_outcomes(b.outcome, b.n, ROOST_SKIPPED)) > 0);
   mirror_destroy(&m);
+}
+
+TEST(outcomes_are_exact_when_memory_runs_out_between_ranges_or_turns) {
+  if (skip_lone_rank() || skip_if(rig.ranks > 8, "the model would be too large")) return;
+  run_out_of_memory(false);
+  run_out_of_memory(true);
 }

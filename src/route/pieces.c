@@ -70,7 +70,8 @@ static roost_status split_piece(route *r, route_piece *piece) {
 
 roost_status split_next_piece(route *r) {
   bool has_slot = r->pieces_split - r->pieces_returned < r->piece_slots;
-  if (r->taken == r->n || waiting_piece(r) || !has_slot) return ROOST_OK;
+  bool offers = includes(r->offering, r->context->rank);
+  if (r->taken == r->n || waiting_piece(r) || !has_slot || !offers) return ROOST_OK;
   route_piece *piece = piece_numbered(r, r->pieces_split);
   piece->number = r->pieces_split;
   observe(r, STAGE_SPLIT, piece->number, true);

@@ -9,13 +9,16 @@ static roost_status allocate_peers(roost_context *context) {
   if (!p) return out_of_host_memory();
   p->starts = calloc(ranks + 1, sizeof *p->starts);
   p->messages = calloc(most_messages(context->ranks), sizeof *p->messages);
-  p->told = calloc(ranks * 2 * (MOST_WORDS + 1), sizeof *p->told);
+  p->told = calloc(ranks * (2 * MOST_WORDS + 3), sizeof *p->told);
+  p->requests = calloc(ranks * 2, sizeof(MPI_Request));
   run *runs = p->timetable.runs.sent.runs = calloc(ranks * 2 * (1 + MOST_ROUNDS), sizeof *runs);
-  if (!p->starts || !p->messages || !p->told || !runs) {
+  if (!p->starts || !p->messages || !p->told || !p->requests || !runs) {
     return out_of_host_memory();
   }
+  p->senders = all_ranks(context);
   p->heard = p->told + ranks * MOST_WORDS;
-  p->fetched = p->heard + ranks * MOST_WORDS;
+  p->offers = p->heard + ranks * MOST_WORDS;
+  p->fetched = p->offers + ranks;
   p->given = p->fetched + ranks;
   p->timetable.runs.arriving.runs = runs + ranks;
   for (int i = 0; i < MOST_ROUNDS; i++) {
@@ -37,8 +40,13 @@ void route_close(roost_context *context) {
   free(context->peers->starts);
   free(context->peers->messages);
   free(context->peers->told);
+  free((void *)context->peers->requests);
   free(context->peers->timetable.runs.sent.runs);
   free(context->peers);
+}
+
+void route_set_senders(roost_context *context, rank_span senders) {
+  context->peers->senders = senders;
 }
 
 totals route_totals(batch inputs) {
@@ -65,6 +73,7 @@ route route_of(roost_table *t, const operation *op, batch inputs, totals all) {
                  .all = all,
                  .n = inputs.n,
                  .ranges = 1,
+                 .offering = t->context->peers->senders,
                  .keys = column_of(processor, inputs.keys, t->options.key_size),
                  .values = column_of(processor, inputs.values, offer_size(t, op)),
                  .answers = column_of(processor, inputs.answers, answer_size(t, op)),

@@ -16,6 +16,18 @@ totals route_totals(batch inputs);
 /* Runs a call that the ranks have agreed on, with the combined totals. The status is agreed. */
 roost_status route_batch(roost_table *t, const operation *op, batch inputs, totals all);
 
+typedef struct {
+  int first, end;
+} rank_span;
+
+static inline rank_span all_ranks(const roost_context *context) {
+  return (rank_span){0, context->ranks};
+}
+
+/* Alike on all ranks. Until it is set again, only these ranks have inputs. That spares the others
+   the all-to-alls of a call. */
+void route_set_senders(roost_context *context, rank_span senders);
+
 typedef enum { STAGE_SPLIT, STAGE_RECORDS, STAGE_TABLE, STAGE_REPLIES, STAGE_RESTORE } route_stage;
 
 /* Hears when each stage of a piece or a round begins and ends, in the order of the stream that does

@@ -68,11 +68,15 @@ enum { MOST_WORDS = 3 };
 typedef struct peers {
   uint32_t *starts;         /* of each owner's run in the newest piece, and the end of the last */
   int64_t *told, *heard;    /* up to MOST_WORDS for each rank */
+  int64_t *offers;          /* the last that each rank made */
   int64_t *fetched, *given; /* how far each rank's values have got in the two books of a ledger */
   timetable timetable;
   round_runs rounds[MOST_ROUNDS];
   transfer *messages;
+  MPI_Request *requests; /* for words: two for each rank */
+  rank_span senders;     /* the ranks that may have inputs */
   int64_t least_scratch; /* the lowest limit of any rank */
+  int64_t contacts;      /* how often words have come from a rank, or gone to one */
 } peers;
 
 /* Finds the inputs of a range of hashes, a window of the batch at a time. */
@@ -100,6 +104,7 @@ typedef struct {
   column keys, values, answers, outcome;
   int64_t range, ranges; /* of hashes; with one, the batch is cut by position */
   int64_t taken;         /* how far into the batch the pieces of this range have got */
+  rank_span offering;    /* the ranks that make the next offer; those after them keep their last */
 
   ledger *ledger; /* or null */
 
@@ -134,6 +139,13 @@ static inline bool is_buffered(const route *r) {
 static inline bool has_rounds_left(const route *r) {
   const timetable *plan = &r->context->peers->timetable;
   return plan->rounds_taken < plan->rounds;
+}
+
+static inline bool includes(rank_span ranks, int rank) {
+  return rank >= ranks.first && rank < ranks.end;
+}
+static inline bool is_everybody(const roost_context *context, rank_span ranks) {
+  return ranks.end - ranks.first == context->ranks;
 }
 
 static inline void add_run(run_list *list, int peer, int64_t first, int64_t rows) {
@@ -212,13 +224,15 @@ roost_status count_into_ledger(route *r, const route_round *round, batch arrived
 
 /* ---- timetable.c: these fail with ROOST_ERR_FATAL only ---- */
 
-/* Collective. Sends each rank its words of `told`, and leaves theirs in `heard`. */
-roost_status swap_words(roost_context *context, int words);
+/* Collective. Each speaker sends each listener its words of `told`, which arrive in `heard`. */
+roost_status swap_words(roost_context *context, rank_span speakers, rank_span listeners, int words,
+                        int64_t *heard);
 /* Empties the context's timetable, for the caller to add the runs. Those arriving go by rank. */
 timetable *new_timetable(roost_context *context);
-/* Collective. Gives the runs their rounds, for an inbox of `room` rows. With all_fits, every
-   owner's runs are known to fit one inbox, so nothing needs telling. */
-roost_status settle_timetable(roost_context *context, int64_t room, bool all_fits);
+/* Collective. Gives the senders' runs their rounds, for an inbox of `room` rows. With all_fits,
+   every owner's runs are known to fit one inbox, so nothing needs telling. */
+roost_status settle_timetable(roost_context *context, rank_span senders, int64_t room,
+                              bool all_fits);
 /* Lists what the next round carries, and returns the rows that arrive in it. */
 int64_t take_round(timetable *plan, round_runs *parts);
 

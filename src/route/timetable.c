@@ -3,12 +3,41 @@
  * collective, and a rank's work in them follows its messages, not the rank count. */
 #include "state.h"
 
-roost_status swap_words(roost_context *context, int words) {
+/* An exchange of records may be in flight meanwhile. */
+enum { TAG_WORDS = TAG_RECORDS + 1 };
+
+static roost_status post_words(roost_context *context, rank_span others, bool outgoing, int words,
+                               int64_t *array, int *count) {
+  roost_status status = ROOST_OK;
+  for (int peer = others.first; peer < others.end && status == ROOST_OK; peer++) {
+    int64_t *theirs = array + (int64_t)peer * words;
+    MPI_Request *request = &context->peers->requests[(*count)++];
+    status = check_mpi(
+        outgoing ? MPI_Isend(theirs, words, MPI_INT64_T, peer, TAG_WORDS, context->comm, request)
+                 : MPI_Irecv(theirs, words, MPI_INT64_T, peer, TAG_WORDS, context->comm, request));
+    context->peers->contacts++;
+  }
+  return status;
+}
+
+/* Ranks that take turns swap words once for each turn. All-to-alls would make that the square of
+   the rank count, for every rank. */
+roost_status swap_words(roost_context *context, rank_span speakers, rank_span listeners, int words,
+                        int64_t *heard) {
   peers *p = context->peers;
-  MPI_Request request = MPI_REQUEST_NULL;
-  roost_status status = check_mpi(MPI_Ialltoall(p->told, words, MPI_INT64_T, p->heard, words,
-                                                MPI_INT64_T, context->comm, &request));
-  return status == ROOST_OK ? wait_for_requests(context, 1, &request) : status;
+  roost_status status = ROOST_OK;
+  int count = 0;
+  if (is_everybody(context, speakers) && is_everybody(context, listeners)) {
+    status = check_mpi(MPI_Ialltoall(p->told, words, MPI_INT64_T, heard, words, MPI_INT64_T,
+                                     context->comm, &p->requests[count++]));
+    p->contacts += 2 * (int64_t)context->ranks;
+  } else {
+    if (includes(listeners, context->rank))
+      status = post_words(context, speakers, false, words, heard, &count);
+    if (includes(speakers, context->rank) && status == ROOST_OK)
+      status = post_words(context, listeners, true, words, p->told, &count);
+  }
+  return status == ROOST_OK ? wait_for_requests(context, count, p->requests) : status;
 }
 
 timetable *new_timetable(roost_context *context) {
@@ -28,11 +57,11 @@ static void queue_arrivals(timetable *plan, int64_t room) {
   plan->rounds = most(1, divide_up(queued, room));
 }
 
-static roost_status tell_places(roost_context *context, int64_t room) {
+static roost_status tell_places(roost_context *context, rank_span senders, int64_t room) {
   enum { AHEAD, ROOM, ROUNDS, WORDS };
   peers *p = context->peers;
   timetable *plan = &p->timetable;
-  for (int64_t peer = 0; peer < context->ranks; peer++) {
+  for (int64_t peer = senders.first; peer < senders.end; peer++) {
     p->told[peer * WORDS + ROOM] = room;
     p->told[peer * WORDS + ROUNDS] = plan->rounds;
   }
@@ -40,22 +69,29 @@ static roost_status tell_places(roost_context *context, int64_t room) {
     const run *theirs = &plan->runs.arriving.runs[i];
     p->told[(int64_t)theirs->peer * WORDS + AHEAD] = theirs->ahead;
   }
-  roost_status status = swap_words(context, WORDS);
+  roost_status status = swap_words(context, all_ranks(context), senders, WORDS, p->heard);
   if (status != ROOST_OK) return status;
-  for (int64_t peer = 0; peer < context->ranks; peer++) {
-    plan->rounds = most(plan->rounds, p->heard[peer * WORDS + ROUNDS]);
-  }
   for (int i = 0; i < plan->runs.sent.count; i++) {
     run *ours = &plan->runs.sent.runs[i];
     ours->ahead = p->heard[(int64_t)ours->peer * WORDS + AHEAD];
     ours->room = p->heard[(int64_t)ours->peer * WORDS + ROOM];
   }
-  return ROOST_OK;
+  totals rounds = {.most = plan->rounds};
+  if (is_everybody(context, senders)) {
+    for (int64_t peer = 0; peer < context->ranks; peer++) {
+      rounds.most = most(rounds.most, p->heard[peer * WORDS + ROUNDS]);
+    }
+  } else {
+    status = agree(context, ROOST_OK, &rounds);
+  }
+  plan->rounds = rounds.most;
+  return status;
 }
 
-roost_status settle_timetable(roost_context *context, int64_t room, bool all_fits) {
+roost_status settle_timetable(roost_context *context, rank_span senders, int64_t room,
+                              bool all_fits) {
   queue_arrivals(&context->peers->timetable, room);
-  return all_fits ? ROOST_OK : tell_places(context, room);
+  return all_fits ? ROOST_OK : tell_places(context, senders, room);
 }
 
 /* Lists what a round takes of a run. Returns whether that is the last of it. */

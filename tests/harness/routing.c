@@ -1,7 +1,7 @@
 #include "routing.h"
 
 #include "mishaps.h"
-#include "route/route.h"
+#include "route/state.h"
 
 typedef struct {
   partition piece;
@@ -100,12 +100,14 @@ static void count_rounds(route_observer *self, route_stage stage, int64_t number
 
 void begin_counting(roost_context *context) {
   static route_observer counter = {count_rounds};
-  counted = (route_tally){.collectives = -collectives_started()};
+  counted =
+      (route_tally){.collectives = -collectives_started(), .contacts = -context->peers->contacts};
   context->observer = &counter;
 }
 
 route_tally end_counting(roost_context *context) {
   context->observer = NULL;
   counted.collectives += collectives_started();
+  counted.contacts += context->peers->contacts;
   return counted;
 }

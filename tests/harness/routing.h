@@ -27,6 +27,7 @@ int64_t end_short_rounds(roost_context *context);
 /* What this rank did on the route. */
 typedef struct {
   int64_t rounds, collectives;
+  int64_t contacts; /* counts sent or received: an all-to-all makes two for each rank */
 } route_tally;
 
 /* Local. Counts until end_counting. It does not nest with short rounds. */
