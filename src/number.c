@@ -19,6 +19,7 @@ typedef struct {
   uint8_t *own_outcome; /* if the caller wants none */
   void *workspace;
   int64_t room, first;
+  rank_span turn;        /* the ranks with a piece in hand, if the table is ordered */
   bool in_parts;         /* then the piece is the whole batch, and room is that of a part */
   int64_t parts;         /* of a piece, on the rank with the most */
   bool sifts;            /* whether keys are looked up first */
@@ -71,7 +72,17 @@ static roost_status claim_pieces(numbering *job) {
   return status;
 }
 
-/* In an ordered table a rank waits while one before it has more than this piece to come. */
+/* In an ordered table a rank waits while one before it has more than this piece to come. So a turn
+   ends with the first such rank, and the next begins with it. */
+static roost_status take_turn(numbering *job) {
+  roost_context *context = job->context;
+  totals from_end = {.most = job->n - job->first > job->room ? context->ranks - context->rank : 1};
+  roost_status status = agree(context, ROOST_OK, &from_end);
+  job->turn = (rank_span){job->turn.end - 1, context->ranks - (int)from_end.most + 1};
+  route_set_senders(context, job->turn);
+  return status;
+}
+
 static roost_status take_piece(numbering *job) {
   uint8_t *outcome =
       job->outcome.array ? (uint8_t *)column_piece(&job->outcome, job->first) : job->own_outcome;
@@ -79,11 +90,10 @@ static roost_status take_piece(numbering *job) {
     job->whole.inputs = (numbered_keys){job->n, job->keys.array, job->ids.array, outcome};
     return ROOST_OK;
   }
-  int64_t left = job->n - job->first;
-  int64_t unfinished = 0;
-  roost_status status = ROOST_OK;
-  if (job->table->options.ordered) status = sum_before(job->context, left > job->room, &unfinished);
-  int64_t n = unfinished ? 0 : least(left, job->room);
+  bool ordered = job->table->options.ordered;
+  roost_status status = ordered ? take_turn(job) : ROOST_OK;
+  bool waits = ordered && job->context->rank >= job->turn.end;
+  int64_t n = waits ? 0 : least(job->n - job->first, job->room);
   job->whole.inputs = (numbered_keys){n, column_read(&job->keys, job->first, n),
                                       column_piece(&job->ids, job->first), outcome};
   return status;
@@ -273,6 +283,7 @@ static roost_status number_pieces(numbering *job, int64_t total) {
   backend *processor = job->backend;
   roost_status status = claim_pieces(job);
   while (total > 0 && status == ROOST_OK) status = number_piece(job, &total);
+  route_set_senders(job->context, all_ranks(job->context));
   scratch_unclaim(processor, SCRATCH_CALL);
   if (status == ROOST_ERR_FATAL) return status;
 
@@ -313,6 +324,7 @@ roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *
                    .ids = column_of(processor, n ? ids : NULL, sizeof *ids),
                    .outcome = column_of(processor, n ? outcome : NULL, 1),
                    .room = n,
+                   .turn = {0, 1},
                    .parts = 1,
                    .sifts = all.flags,
                    .whole.key_size = t->options.key_size,

@@ -178,6 +178,23 @@ TEST(ordered_batches_of_several_pieces_do_not_take_turns) {
   mirror_destroy(&t.m);
 }
 
+/* Their outcomes would not fit the scratch memory, and the caller has no array for them. */
+TEST(the_contacts_of_batches_that_take_turns_grow_no_faster_than_the_ranks) {
+  enum { N = (TIGHT_SCRATCH / 4) + 1, MOST_CONTACTS = 600 /* with each rank */ };
+  if (skip_lone_rank() || skip_if(rig.cuda, "the bound is for arrays that need no buffer")) return;
+  numbered t = numbered_create(tight_context(), 8, true);
+  request r = random_request(&t, rig.rank == 1 ? 50 : N, N);
+  r.outcome = NULL;
+  begin_counting(tight_context());
+  CHECK_OK(run_number(&t, r));
+  const int64_t contacts = end_counting(tight_context()).contacts;
+  report("%d contacts", (int)contacts);
+  CHECK_AT_MOST(contacts, MOST_CONTACTS * (int64_t)rig.ranks);
+  follow(&t, r, ROOST_OK);
+  number(&t, random_request(&t, 50, 2 * (int64_t)N));
+  mirror_destroy(&t.m);
+}
+
 TEST(the_parts_of_an_ordered_batch_pass_through_buffers) {
   if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
   roost_context_options limits = ROOST_CONTEXT_OPTIONS_INIT;
