@@ -20,10 +20,6 @@ static roost_status begin_counting(roost_table *t, const char *name, roost_statu
   return table_call_begin(t, name, 0, status, all);
 }
 
-static roost_status count_values(roost_table *t, batch queries, totals all) {
-  return route_batch(t, &(operation){.action = FIND, .reading = READ_COUNT}, queries, all);
-}
-
 static roost_status check_numbers(const char *name, const int64_t *numbers, int64_t n) {
   if ((uintptr_t)numbers % sizeof *numbers == 0) return check_array(name, numbers, n);
   return fail(ROOST_ERR_ARGUMENT, "%s is at %p, which is not aligned to 8 bytes", name,
@@ -36,7 +32,7 @@ roost_status roost_count(roost_table *t, int64_t n, const void *keys, int64_t *c
   totals all = {0};
   roost_status status =
       begin_counting(t, "roost_count", check_numbers("counts", counts, n), &queries, &all);
-  return call_end(t->context, status == ROOST_OK ? count_values(t, queries, all) : status);
+  return call_end(t->context, status == ROOST_OK ? route_counts(t, NULL, queries, all) : status);
 }
 
 /* ---- Offsets ---- */
@@ -79,7 +75,7 @@ typedef struct {
   roost_table *table;
   backend *backend;
   bool direct;  /* a lone rank copies from its pool, and makes no requests */
-  bool located; /* the places of all keys are known */
+  bool located; /* its keys are one piece, and were located while they were counted */
   int64_t n, total;
   column keys, offsets, values;
   int64_t piece_room, window_room;
@@ -92,7 +88,7 @@ typedef struct {
 static void plan_fetch(void *plan, carver *block, int64_t n) {
   value_fetch *f = plan;
   f->piece_room = least(n, f->n);
-  f->window_room = f->direct && !f->values.buffered ? f->total : least(n, f->total);
+  f->window_room = f->direct && !f->values.buffered ? INT64_MAX : least(n, f->total);
   column_carve(&f->keys, block, f->piece_room);
   column_carve(&f->offsets, block, f->piece_room + 1);
   if (f->direct) {
@@ -110,11 +106,12 @@ static roost_status take_keys(value_fetch *f) {
   f->requests.spans = (span_list){.starts = starts, .n = n};
   f->requests.keys = column_read(&f->keys, f->next_key, n);
   f->next_key += n;
-  f->backend->ops->copy(f->backend, &f->piece_end, starts + n, sizeof f->piece_end);
-  roost_status status = f->backend->ops->wait(f->backend);
-  if (status == ROOST_OK && f->direct)
+  if (f->direct && !f->located)
     locate_runs(f->table, (batch){.n = n, .keys = f->requests.keys}, f->places);
-  return status;
+  f->piece_end = f->total;
+  if (f->next_key == f->n) return ROOST_OK;
+  f->backend->ops->copy(f->backend, &f->piece_end, starts + n, sizeof f->piece_end);
+  return f->backend->ops->wait(f->backend);
 }
 
 /* Prepares the next window: its requests, or none if its values are copied already. */
@@ -143,7 +140,7 @@ static roost_status open_window(value_fetch *f, batch *asked) {
 static roost_status fetch_values(value_fetch *f, roost_status status) {
   const operation op = {.action = FIND, .reading = READ_NTH};
   int64_t piece = most(f->n, f->total);
-  if (status == ROOST_OK && f->total > 0) {
+  if (status == ROOST_OK && f->total > 0 && !f->located) {
     status = scratch_claim(f->backend, SCRATCH_CALL, plan_fetch, f, &piece);
   }
   for (bool more = true; more;) {
@@ -176,28 +173,20 @@ static roost_status check_room(int64_t total, int64_t room) {
               (long long)room);
 }
 
-static void plan_places(void *plan, carver *block, int64_t n) {
-  *(int64_t **)plan = (int64_t *)carve(block, n, sizeof(int64_t));
-}
-
 /* A lone rank notes where the values are while it counts them, if nothing must go in pieces. */
 static bool claim_places(value_fetch *f) {
   return f->direct && f->values.array && f->n > 0 && !f->keys.buffered && !f->offsets.buffered &&
-         !f->values.buffered &&
-         scratch_claim_whole(f->backend, SCRATCH_CALL, plan_places, (void *)&f->places, f->n);
+         !f->values.buffered && scratch_claim_whole(f->backend, SCRATCH_CALL, plan_fetch, f, f->n);
 }
 
 /* Writes the offsets, and leaves their total in the fetch. The status is agreed. */
 static roost_status find_offsets(value_fetch *f, ledger *book, batch queries, totals all) {
   roost_status status = ROOST_OK;
-  if (all.flags & KEEP_LEDGER) {
-    book->offsets = f->offsets;
-    status = route_counts(book, queries, all);
-  } else if (claim_places(f)) {
+  f->located = claim_places(f);
+  if (f->located) {
     locate_runs(f->table, queries, f->places);
-    f->located = true;
   } else {
-    status = count_values(f->table, queries, all);
+    status = route_counts(f->table, all.flags & KEEP_LEDGER ? book : NULL, queries, all);
   }
   if (status != ROOST_OK) return status;
   if (f->offsets.array)
@@ -209,18 +198,12 @@ static roost_status find_offsets(value_fetch *f, ledger *book, batch queries, to
 
 /* Collective. Takes this rank's status so far, and returns an agreed one. */
 static roost_status find_values(value_fetch *f, ledger *book, roost_status status) {
-  if (f->located) {
-    if (status != ROOST_OK) return status;
-    span_list spans = {.starts = (const int64_t *)f->offsets.array, .n = f->n};
-    gather_values(f->table, spans, f->places, 0, f->total, f->values.array);
-    return f->backend->ops->wait(f->backend);
-  }
   bool in_windows = true;
   if (f->table->context->ranks > 1) {
     value_query query = {f->n, f->keys.array, f->total, f->values.array};
     status = fetch_by_ledger(book, query, status, &in_windows);
+    close_ledger(book);
   }
-  close_ledger(book);
   return in_windows ? fetch_values(f, status) : status;
 }
 
@@ -235,7 +218,6 @@ roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t
       begin_counting(t, "roost_find_all", check_outputs(n, offsets, room, values), &queries, &all);
   if (status != ROOST_OK) return call_end(t->context, status);
 
-  ledger book = {.table = t};
   value_fetch fetch = {.table = t,
                        .backend = processor,
                        .direct = t->options.multi && t->context->ranks == 1,
@@ -244,6 +226,7 @@ roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t
                        .offsets = column_of(processor, offsets, sizeof *offsets),
                        .values = column_of(processor, values, t->options.value_size),
                        .requests = {.key_size = t->options.key_size}};
+  ledger book = {.table = t, .offsets = fetch.offsets};
   status = find_offsets(&fetch, &book, queries, all);
   if (status == ROOST_OK) status = find_values(&fetch, &book, check_room(fetch.total, room));
   scratch_unclaim(processor, SCRATCH_CALL); /* the ledger, or the places */

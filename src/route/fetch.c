@@ -187,7 +187,7 @@ static roost_status fetch_in_parts(ledger *book, value_query query, int64_t long
     totals all = route_totals(keys);
     close_ledger(book);
     status = agree(t->context, ROOST_OK, &all);
-    if (status == ROOST_OK) status = route_counts(book, keys, all);
+    if (status == ROOST_OK) status = route_counts(t, book, keys, all);
     totals lost = {.flags = !book->kept};
     if (status == ROOST_OK) status = agree(t->context, status, &lost);
     *crowded = status == ROOST_OK && lost.flags;

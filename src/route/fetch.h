@@ -27,8 +27,8 @@ typedef struct {
   void *workspace; /* for prefix sums */
 } ledger;
 
-/* route_batch for READ_COUNT, which also fills the ledger if it can. */
-roost_status route_counts(ledger *book, batch queries, totals all);
+/* route_batch for READ_COUNT. Given a ledger, it also fills that if it can. */
+roost_status route_counts(roost_table *t, ledger *book, batch queries, totals all);
 void close_ledger(ledger *book);
 
 typedef struct {

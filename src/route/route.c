@@ -101,9 +101,9 @@ roost_status route_batch(roost_table *t, const operation *op, batch inputs, tota
   return run_route(&r);
 }
 
-roost_status route_counts(ledger *book, batch queries, totals all) {
+roost_status route_counts(roost_table *t, ledger *book, batch queries, totals all) {
   static const operation op = {.action = FIND, .reading = READ_COUNT};
-  route r = route_of(book->table, &op, queries, all);
+  route r = route_of(t, &op, queries, all);
   r.ledger = book;
   return run_route(&r);
 }
