@@ -192,30 +192,20 @@ static roost_status close_gaps(numbering *job, int64_t offered) {
   return status;
 }
 
-/* This must work when memory has run out, so the route makes do with what the insertion had. */
-static roost_status correct_ids(numbering *job, int64_t offered, bool any_new) {
+/* This must work when memory has run out, so the route makes do with what the insertion had. If
+   that was nothing, the insertion failed before it changed anything. */
+static roost_status correct_ids(numbering *job, int64_t offered, bool any_new, bool all_applied) {
   numbered_keys inputs = job->pending;
   scratch_freeze(job->backend, SCRATCH_ROUTE, true);
   roost_status status = any_new ? close_gaps(job, offered) : ROOST_OK;
   if (status == ROOST_OK) status = roost_find(job->table, inputs.n, inputs.keys, inputs.ids, NULL);
   scratch_freeze(job->backend, SCRATCH_ROUTE, false);
   if (status != ROOST_ERR_MEMORY) return status;
-  return fail(ROOST_ERR_FATAL, "%s, with keys half numbered", roost_last_error());
-}
-
-/* Sums the new keys of all ranks. The flags then say whether any input at all was applied. */
-static roost_status take_stock(numbering *job, bool all_applied, totals *added) {
-  backend *processor = job->backend;
-  added->flags = all_applied;
-  if (!all_applied) {
-    renumbering all = {.inputs = job->pending, .counts = processor->counts};
-    backend_run(processor, notice_applied_step, &all, all.inputs.n);
-    tally counts;
-    roost_status status = processor->ops->collect(processor, &counts);
-    if (status != ROOST_OK) return status;
-    added->flags = counts.count;
+  if (any_new || all_applied) {
+    return fail(ROOST_ERR_FATAL, "%s, with keys half numbered", roost_last_error());
   }
-  return agree(job->context, ROOST_OK, added);
+  mark_skipped(job->backend, inputs.outcome, 0, inputs.n);
+  return ROOST_OK;
 }
 
 /* Inserts and numbers the inputs that are left of the piece. Both results are agreed: if the status
@@ -241,10 +231,9 @@ static roost_status number_absent(numbering *job, roost_status *inserted, char *
   if (*inserted == ROOST_ERR_FATAL) return *inserted;
   (void)snprintf(message, MESSAGE_SIZE, "%s", roost_last_error());
   totals added = {.sum = t->shard.entries - entries};
-  status = take_stock(job, *inserted == ROOST_OK, &added);
-  /* If nothing was applied, the route may have no memory at all. */
-  if (status == ROOST_OK && added.flags && added.sum < all.sum) {
-    status = correct_ids(job, offered, added.sum > 0);
+  status = agree(job->context, ROOST_OK, &added);
+  if (status == ROOST_OK && added.sum < all.sum) {
+    status = correct_ids(job, offered, added.sum > 0, *inserted == ROOST_OK);
   }
   if (status != ROOST_OK) return status;
   t->next_id += added.sum;

@@ -10,7 +10,6 @@
   X(mark_absent, absent_listing)          \
   X(list_absent, absent_listing)          \
   X(answer_absent, absent_listing)        \
-  X(notice_applied, renumbering)          \
   X(list_moved_key, renumbering)          \
   X(replace_value, replacement_arguments) \
   X(void_skipped_id, renumbering)         \
@@ -59,13 +58,7 @@ typedef struct {
      the gaps between them. With 0 all move, and keep their order. */
   int64_t settled;
   char *moved_keys;
-  tally *counts;
 } renumbering;
-
-ROOST_INLINE void notice_applied(const renumbering *r, int64_t i) {
-  if (r->inputs.outcome[i] != ROOST_SKIPPED && !r->counts->count)
-    atomic_swap(&r->counts->count, 8, 1);
-}
 
 /* Lists the keys whose ids change in moved_keys, and their ids at the start of ids. */
 ROOST_INLINE void list_moved_key(const renumbering *r, int64_t i) {
