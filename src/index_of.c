@@ -71,13 +71,13 @@ static roost_status find_and_widen(search *s, key_list queries, int64_t *positio
   return status == ROOST_OK ? s->backend->ops->wait(s->backend) : status;
 }
 
-/* A little more than this rank's part of the table is likely to take. */
+/* A little more than this rank's part of the table takes. */
 static int64_t expected_table_bytes(const search *s) {
   const roost_table_options *o = &s->options;
-  double keys = (double)o->capacity / s->context->ranks;
-  double slots = 2 * tag_size(o->key_size) / o->max_load;
-  double rows = is_fingerprinted(o->key_size) ? o->key_size + 12 : 0;
-  return (int64_t)(1.02 * keys * (slots + rows)) + 4 * (int64_t)PAGE_BYTES;
+  int64_t share = o->capacity / s->context->ranks;
+  int64_t keys = share + share / 50 + 512; /* for the luck of the hash */
+  int64_t rows = is_fingerprinted(o->key_size) ? keys * (o->key_size + 12) : 0;
+  return shard_bytes(tag_size(o->key_size), o->value_size, o->max_load, keys) + rows + PAGE_BYTES;
 }
 
 static roost_status search_references(search *s, key_list references, key_list queries,

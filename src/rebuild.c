@@ -191,15 +191,24 @@ static roost_status rebuild(shard *s, int64_t pages) {
   return fits ? ROOST_OK : renew_overflow(s, spare);
 }
 
+static shard blank_shard(int key_size, int value_size, double max_load) {
+  int word = most(key_size, value_size) > 4 ? 8 : 4;
+  return (shard){.layout = {.shape = {word, value_size ? 2 * word : word},
+                            .key_size = key_size,
+                            .value_size = value_size},
+                 .max_load = max_load};
+}
+
+int64_t shard_bytes(int key_size, int value_size, double max_load, int64_t capacity) {
+  shard s = blank_shard(key_size, value_size, max_load);
+  return bytes_to_rebuild(&s, pages_for(&s, capacity));
+}
+
 roost_status shard_create(shard *s, backend *processor, budget *memory, int key_size,
                           int value_size, double max_load, int64_t capacity) {
-  int word = (int)most(key_size, value_size);
-  *s = (shard){.backend = processor,
-               .budget = memory,
-               .layout = {.shape = {word, value_size ? 2 * word : word},
-                          .key_size = key_size,
-                          .value_size = value_size},
-               .max_load = max_load};
+  *s = blank_shard(key_size, value_size, max_load);
+  s->backend = processor;
+  s->budget = memory;
   /* With a seed of its own, no other table's export order crowds this one's pages. */
   if (getentropy(&s->layout.seed, sizeof s->layout.seed) != 0) {
     return fail(ROOST_ERR_UNAVAILABLE, "the system gave no random seed");

@@ -18,6 +18,8 @@ typedef struct {
 
 roost_status shard_create(shard *s, backend *processor, budget *memory, int key_size,
                           int value_size, double max_load, int64_t capacity);
+/* What shard_create takes from the budget. */
+int64_t shard_bytes(int key_size, int value_size, double max_load, int64_t capacity);
 void shard_destroy(shard *s);
 int64_t shard_slots(const shard *s);
 int64_t shard_capacity(const shard *s);
