@@ -8,10 +8,10 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "harness/calls.h"
+#include "harness/disk.h"
 #include "harness/folder.h"
 
 /* From docs/file-format.md. */
@@ -149,45 +149,6 @@ static void check_load_fails(const char *path, roost_status expected, const char
 static void check_refused(const char *path, file_image image, const char *cause) {
   write_image(path, &image);
   check_load_fails(path, ROOST_ERR_FILE, cause);
-}
-
-/* ---- A disk that fails on request. These stand in for the C library's calls. ---- */
-
-static struct {
-  bool filling, sync_fails;
-  size_t room; /* while filling */
-  unsigned sync_seconds;
-  enum { RENAME_WORKS, RENAME_FAILS, RENAME_SEEMS_TO_FAIL } rename;
-  int failing_folder_sync; /* counts down to the one that fails */
-} disk;
-
-__attribute__((visibility("default"))) ssize_t pwrite(int fd, const void *buf, size_t n,
-                                                      off_t offset) {
-  if (disk.filling) {
-    errno = ENOSPC;
-    if (disk.room == 0) return -1;
-    n = n / 2 + 1 < disk.room ? n / 2 + 1 : disk.room; /* most writes come up short */
-    disk.room -= n;
-  }
-  return syscall(SYS_pwrite64, fd, buf, n, offset);
-}
-
-__attribute__((visibility("default"))) int fsync(int fd) {
-  if (disk.sync_seconds) sleep(disk.sync_seconds);
-  struct stat facts;
-  const bool is_folder = fstat(fd, &facts) == 0 && S_ISDIR(facts.st_mode);
-  disk.failing_folder_sync -= is_folder;
-  const bool folder_fails = is_folder && disk.failing_folder_sync == 0;
-  errno = EIO;
-  return disk.sync_fails || folder_fails ? -1 : (int)syscall(SYS_fsync, fd);
-}
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the library's are reserved.
-__attribute__((visibility("default"))) int rename(const char *from, const char *to) {
-  const int result = disk.rename == RENAME_FAILS ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
-  if (disk.rename == RENAME_WORKS) return result;
-  errno = EIO;
-  return -1;
 }
 
 /* ---- Cases ---- */
@@ -361,34 +322,30 @@ TEST(a_failed_save_leaves_the_earlier_file) {
   close_folder(1);
 }
 
-TEST(the_status_tells_which_file_is_in_place_when_the_folder_cannot_be_synced) {
+/* One fault strikes before the new file has its name, and the other once it has. */
+static void check_status_tells_file(disk_faults before, disk_faults after) {
   const char *path = open_folder();
   save_sample(default_context(), typical, 1, path);
   roost_table *table = sample_table(default_context(), typical, 2);
-  disk.failing_folder_sync = 1;
+  disk = before;
   check_failed(roost_save(table, path), ROOST_ERR_FILE, 0, strerror(EIO));
   check_loads(default_context(), path, typical, 1);
-  disk.failing_folder_sync = 2;
+  disk = after;
   CHECK_OK(roost_save(table, path));
-  disk.failing_folder_sync = 0;
+  disk = (disk_faults){0};
   check_loads(default_context(), path, typical, 2);
   CHECK_OK(roost_table_destroy(&table));
   close_folder(1);
 }
 
+TEST(the_status_tells_which_file_is_in_place_when_the_folder_cannot_be_synced) {
+  check_status_tells_file((disk_faults){.failing_folder_sync = 1},
+                          (disk_faults){.failing_folder_sync = 2});
+}
+
 TEST(the_status_tells_which_file_is_in_place_when_the_rename_reports_a_failure) {
-  const char *path = open_folder();
-  save_sample(default_context(), typical, 1, path);
-  roost_table *table = sample_table(default_context(), typical, 2);
-  disk.rename = RENAME_FAILS;
-  check_failed(roost_save(table, path), ROOST_ERR_FILE, 0, strerror(EIO));
-  check_loads(default_context(), path, typical, 1);
-  disk.rename = RENAME_SEEMS_TO_FAIL;
-  CHECK_OK(roost_save(table, path));
-  disk.rename = RENAME_WORKS;
-  check_loads(default_context(), path, typical, 2);
-  CHECK_OK(roost_table_destroy(&table));
-  close_folder(1);
+  check_status_tells_file((disk_faults){.rename = RENAME_FAILS},
+                          (disk_faults){.rename = RENAME_SEEMS_TO_FAIL});
 }
 
 STAGED_TEST(a_disk_that_stalls_past_the_timeout_leaves_the_earlier_file, STAGE_LATE) {

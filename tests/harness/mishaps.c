@@ -4,8 +4,7 @@
 
 #include "context.h"
 #include "cuda/gpu.h"
-
-#define STANDS_IN __attribute__((visibility("default")))
+#include "stand_in.h"
 
 static struct {
   mishap planned;

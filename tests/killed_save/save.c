@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../harness/stand_in.h"
+
 enum { KEYS = 10000, SCRATCH_LIMIT = 64 << 10 /* a rank writes its part in two pieces */ };
 
 static long steps_left = -1; /* below 0 for never */
@@ -20,17 +22,14 @@ static long step(long number, long a, long b, long c, long d) {
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
-__attribute__((visibility("default"))) ssize_t pwrite(int fd, const void *bytes, size_t n,
-                                                      off_t at) {
+STANDS_IN ssize_t pwrite(int fd, const void *bytes, size_t n, off_t at) {
   /* A short write, so that a piece can be cut in two. */
   return step(SYS_pwrite64, fd, (long)bytes, (long)(n > 20000 ? 20000 : n), at);
 }
 
-__attribute__((visibility("default"))) int fsync(int fd) {
-  return (int)step(SYS_fsync, fd, 0, 0, 0);
-}
+STANDS_IN int fsync(int fd) { return (int)step(SYS_fsync, fd, 0, 0, 0); }
 
-__attribute__((visibility("default"))) int rename(const char *from, const char *to) {
+STANDS_IN int rename(const char *from, const char *to) {
   return (int)step(SYS_renameat, AT_FDCWD, (long)from, AT_FDCWD, (long)to);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
