@@ -9,10 +9,8 @@
 
 enum { KEYS = 100 };
 
-static mirror filled_mirror(roost_table_options options) {
-  mirror m = mirror_create(default_context(), options);
-  mirror_range(&m, INSERT, 0, KEYS);
-  return m;
+static mirror filled_mirror(void) {
+  return mirror_filled(default_context(), width_options(0), KEYS);
 }
 
 static void check_unchanged_and_destroy(mirror *m) {
@@ -44,7 +42,7 @@ static void check_refused(roost_table *table, batch b, int rank_at_fault) {
 /* ---- Batches ---- */
 
 TEST(one_rank_has_a_null_array_or_a_negative_count) {
-  mirror m = filled_mirror(width_options(0));
+  mirror m = filled_mirror();
   for (batch_call call = INSERT; call < BATCH_CALLS; call++) {
     describe("%s", call_name(call));
     batch no_keys = good_batch(&m, call);
@@ -64,7 +62,7 @@ TEST(one_rank_has_a_null_array_or_a_negative_count) {
 }
 
 TEST(one_rank_has_a_misaligned_array) {
-  mirror m = filled_mirror(width_options(0));
+  mirror m = filled_mirror();
   const char *aligned = case_memory(2, 8);
   const char *shifted = is_culprit() ? aligned + 2 : aligned;
   CHECK_AGREED(roost_assign(m.table, 1, shifted, aligned, NULL), ROOST_ERR_ARGUMENT, culprit());
@@ -96,7 +94,7 @@ TEST(accumulate_refuses_what_the_type_cannot_do) {
 
 TEST(ranks_disagree_on_the_call) {
   if (skip_lone_rank()) return;
-  mirror m = filled_mirror(width_options(0));
+  mirror m = filled_mirror();
   check_refused(m.table, good_batch(&m, is_culprit() ? FIND : INSERT), ANY_RANK);
   check_refused(m.table, good_batch(&m, is_culprit() ? ASSIGN : INSERT), ANY_RANK);
   batch b = good_batch(&m, ACCUMULATE);
@@ -116,8 +114,8 @@ TEST(ranks_disagree_on_the_call) {
 
 TEST(ranks_disagree_on_the_table) {
   if (skip_lone_rank()) return;
-  mirror first = filled_mirror(width_options(0));
-  mirror second = filled_mirror(width_options(0));
+  mirror first = filled_mirror();
+  mirror second = filled_mirror();
   roost_table *mine = is_culprit() ? second.table : first.table;
   check_refused(mine, good_batch(&first, ASSIGN), ANY_RANK);
   CHECK_AGREED(roost_clear(mine), ROOST_ERR_ARGUMENT, ANY_RANK);
@@ -128,7 +126,7 @@ TEST(ranks_disagree_on_the_table) {
 /* ---- Whole tables ---- */
 
 TEST(whole_table_calls_check_their_arguments) {
-  mirror m = filled_mirror(width_options(0));
+  mirror m = filled_mirror();
   int64_t n = 0;
   uint64_t key = 0;
   int32_t owner = 0;
@@ -260,7 +258,7 @@ TEST(ranks_disagree_on_the_back_end_or_the_transport) {
 }
 
 TEST(a_context_with_a_table_cannot_be_destroyed) {
-  mirror m = filled_mirror(width_options(0));
+  mirror m = filled_mirror();
   roost_context *context = default_context();
   CHECK_AGREED(roost_context_destroy(&context), ROOST_ERR_ARGUMENT, ANY_RANK);
   CHECK(context == default_context());

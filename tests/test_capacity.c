@@ -33,8 +33,7 @@ static void check_fits_without_growth(int size, int64_t total, const void *all_k
 TEST(a_table_for_n_keys_takes_n_keys) {
   enum { EVERY_N_TO = 2000, LARGEST = 200000 };
   const void *keys[] = {key_range(4, 0, LARGEST), key_range(8, 0, LARGEST)};
-  /* The smallest table holds thousands of keys, so go on in strides until tables are really full.
-   */
+  /* The smallest table holds thousands of keys, so stride on until tables are really full. */
   const int64_t first_stride = by_scale(1, 999, 999);
   for (int64_t n = 1, turn = 0; n <= LARGEST && !case_failed(); turn++) {
     const int wide = (int)(turn / 2 % 2);
@@ -90,8 +89,7 @@ TEST(max_load_sets_the_memory_of_a_key) {
 
 TEST(reserve_makes_room_and_never_shrinks) {
   const int64_t total = 30000 * rig.ranks;
-  mirror m = mirror_create(default_context(), width_options(0));
-  mirror_range(&m, INSERT, 0, 1000);
+  mirror m = mirror_filled(default_context(), width_options(0), 1000);
   CHECK_OK(roost_reserve(m.table, total));
   const roost_stats reserved = stats_of(m.table);
   CHECK_OK(roost_reserve(m.table, 1));
@@ -104,8 +102,7 @@ TEST(reserve_makes_room_and_never_shrinks) {
 
 TEST(clear_keeps_the_room_and_shrink_gives_it_back) {
   const int64_t total = 60000 * rig.ranks;
-  mirror m = mirror_create(default_context(), width_options(0));
-  mirror_range(&m, INSERT, 0, total);
+  mirror m = mirror_filled(default_context(), width_options(0), total);
   const roost_stats full = stats_of(m.table);
   CHECK_OK(roost_clear(m.table));
   model_clear(&m.model);

@@ -135,14 +135,9 @@ static file_image forged(file_image image, int offset, uint64_t number) {
   return image;
 }
 
-static void check_failed(roost_status status, roost_status expected, int rank, const char *cause) {
-  CHECK_SAYS(cause);
-  CHECK_AGREED(status, expected, rank);
-}
-
 static void check_load_fails(const char *path, roost_status expected, const char *cause) {
   roost_table *table = NULL;
-  check_failed(roost_load(default_context(), path, NULL, &table), expected, ANY_RANK, cause);
+  CHECK_FAILS(roost_load(default_context(), path, NULL, &table), expected, ANY_RANK, cause);
   CHECK(!table);
 }
 
@@ -287,30 +282,29 @@ TEST(a_failed_save_leaves_the_earlier_file) {
   const char *path = open_folder();
   save_sample(default_context(), typical, SAVED_ENTRIES, path);
   roost_table *table = sample_table(tight_context(), typical, 9001);
-  const int last = rig.ranks - 1;
   const size_t share = (size_t)stats_of(table).entries * 16;
 
-  disk.filling = rig.rank == last;
+  disk.filling = is_culprit();
   disk.room = share - 1;
-  check_failed(roost_save(table, path), ROOST_ERR_FILE, last, strerror(ENOSPC));
+  CHECK_FAILS(roost_save(table, path), ROOST_ERR_FILE, culprit(), strerror(ENOSPC));
   disk.filling = rig.rank == 0;
   disk.room = share + HEADER_BYTES - 1;
-  check_failed(roost_save(table, path), ROOST_ERR_FILE, 0, strerror(ENOSPC));
+  CHECK_FAILS(roost_save(table, path), ROOST_ERR_FILE, 0, strerror(ENOSPC));
   disk.filling = false;
-  disk.sync_fails = rig.rank == last;
-  check_failed(roost_save(table, path), ROOST_ERR_FILE, last, strerror(EIO));
+  disk.sync_fails = is_culprit();
+  CHECK_FAILS(roost_save(table, path), ROOST_ERR_FILE, culprit(), strerror(EIO));
   disk.sync_fails = false;
 
   /* Writing past this limit would end the process with SIGXFSZ. */
   struct rlimit usual;
   CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0);
-  if (rig.rank == last) CHECK(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){65536, usual.rlim_max}));
+  if (is_culprit()) CHECK(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){65536, usual.rlim_max}));
   const roost_status limited = roost_save(table, path);
   CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
-  check_failed(limited, ROOST_ERR_FILE, last, "ulimit -f");
+  CHECK_FAILS(limited, ROOST_ERR_FILE, culprit(), "ulimit -f");
 
-  check_failed(roost_save(table, in_folder("absent/table")), ROOST_ERR_FILE, 0, strerror(ENOENT));
-  check_failed(roost_save(table, folder), ROOST_ERR_FILE, 0, "not a regular file");
+  CHECK_FAILS(roost_save(table, in_folder("absent/table")), ROOST_ERR_FILE, 0, strerror(ENOENT));
+  CHECK_FAILS(roost_save(table, folder), ROOST_ERR_FILE, 0, "not a regular file");
   check_loads(default_context(), path, typical, SAVED_ENTRIES);
 
   disk.filling = true;
@@ -328,7 +322,7 @@ static void check_status_tells_file(disk_faults before, disk_faults after) {
   save_sample(default_context(), typical, 1, path);
   roost_table *table = sample_table(default_context(), typical, 2);
   disk = before;
-  check_failed(roost_save(table, path), ROOST_ERR_FILE, 0, strerror(EIO));
+  CHECK_FAILS(roost_save(table, path), ROOST_ERR_FILE, 0, strerror(EIO));
   check_loads(default_context(), path, typical, 1);
   disk = after;
   CHECK_OK(roost_save(table, path));
@@ -379,16 +373,15 @@ TEST(saving_again_follows_a_link_and_keeps_a_file_private) {
 
 TEST(a_missing_argument_on_one_rank_is_refused_on_all) {
   const char *path = open_folder();
-  const bool culprit = rig.rank == rig.ranks - 1;
   roost_table *table = sample_table(default_context(), typical, 1);
-  CHECK_AGREED(roost_save(table, culprit ? NULL : path), ROOST_ERR_ARGUMENT, rig.ranks - 1);
+  CHECK_AGREED(roost_save(table, is_culprit() ? NULL : path), ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_save(table, ""), ROOST_ERR_ARGUMENT, 0);
   CHECK_STATUS(roost_save(NULL, path), ROOST_ERR_ARGUMENT);
   CHECK_OK(roost_save(table, path));
   CHECK_OK(roost_table_destroy(&table));
-  check_load_fails(culprit ? NULL : path, ROOST_ERR_ARGUMENT, "path");
-  CHECK_AGREED(roost_load(default_context(), path, NULL, culprit ? NULL : &table),
-               ROOST_ERR_ARGUMENT, rig.ranks - 1);
+  check_load_fails(is_culprit() ? NULL : path, ROOST_ERR_ARGUMENT, "path");
+  CHECK_AGREED(roost_load(default_context(), path, NULL, is_culprit() ? NULL : &table),
+               ROOST_ERR_ARGUMENT, culprit());
   CHECK_STATUS(roost_load(NULL, path, NULL, &table), ROOST_ERR_ARGUMENT);
   close_folder(1);
 }
@@ -399,7 +392,7 @@ TEST(ranks_that_mean_different_files_are_refused) {
   const char *differing = rig.rank == 1 ? in_folder("other") : path;
   roost_table *table = sample_table(default_context(), typical, 1);
   CHECK_AGREED(roost_save(table, differing), ROOST_ERR_ARGUMENT, ANY_RANK);
-  check_load_fails(differing, ROOST_ERR_ARGUMENT, "");
+  check_load_fails(differing, ROOST_ERR_ARGUMENT, "the path");
   int64_t size = 0;
   CHECK_AGREED(rig.rank == 1 ? roost_size(table, &size) : roost_save(table, path),
                ROOST_ERR_ARGUMENT, ANY_RANK);
@@ -410,15 +403,14 @@ TEST(ranks_that_mean_different_files_are_refused) {
   save_sample(default_context(), typical, 2, path);
   save_sample(default_context(), typical, 3, second);
   if (rig.rank == 1) CHECK(chdir(folder) == 0);
-  check_failed(roost_save(table, path), ROOST_ERR_FILE, 1, "share");
+  CHECK_FAILS(roost_save(table, path), ROOST_ERR_FILE, 1, "share");
   check_load_fails(path, ROOST_ERR_FILE, "same file");
   if (rig.rank == 1) CHECK(chdir("..") == 0 && remove(second) == 0);
   CHECK_OK(roost_table_destroy(&table));
   close_folder(2);
 }
 
-/* The program may have been carried elsewhere with the repository, so look upwards from it first.
- */
+/* The program may have moved with the repository, so look upwards from it first. */
 static const char *saved_sample_path(const sample *s) {
   char place[PATH_MAX] = {0};
   CHECK(readlink("/proc/self/exe", place, sizeof place - 1) > 0);

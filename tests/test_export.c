@@ -7,9 +7,7 @@
 enum { KEYS_PER_RANK = 3000 };
 
 static mirror filled_mirror(roost_context *context, int width, int64_t keys_per_rank) {
-  mirror m = mirror_create(context, width_options(width));
-  mirror_range(&m, INSERT, 0, keys_per_rank * rig.ranks);
-  return m;
+  return mirror_filled(context, width_options(width), keys_per_rank * rig.ranks);
 }
 
 /* Reads this rank's entries through a cursor, and strikes each off the model. */

@@ -8,9 +8,8 @@
 enum { OTHER_KEYS = 3000, FAMILY = 300 };
 
 static mirror filled_table(int value_size) {
-  mirror m = mirror_create(tight_context(), table_options(sizeof(wide_key), value_size, ROOST_U32));
-  mirror_range(&m, INSERT, 0, by_scale(OTHER_KEYS, 100, 100));
-  return m;
+  return mirror_filled(tight_context(), table_options(sizeof(wide_key), value_size, ROOST_U32),
+                       by_scale(OTHER_KEYS, 100, 100));
 }
 
 static wide_key *colliding_keys(const mirror *m) {
@@ -59,9 +58,7 @@ TEST(a_write_that_meets_a_collision_takes_a_new_seed) {
 }
 
 TEST(colliding_keys_of_a_multi_table_keep_their_own_values) {
-  roost_table_options options = table_options(sizeof(wide_key), 4, ROOST_U32);
-  options.multi = 1;
-  mirror m = {.table = new_table(default_context(), options)};
+  mirror m = {.table = new_table(default_context(), multi_options(sizeof(wide_key), 4))};
   const wide_key *keys = colliding_keys(&m);
   const uint32_t values[] = {1, 2};
   CHECK_OK(roost_insert(m.table, 1, keys, values, NULL));

@@ -21,8 +21,7 @@ TEST(a_rank_may_reach_create_late) {
   }
   roost_context *context = new_context(NULL);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  mirror m = mirror_create(context, width_options(0));
-  mirror_range(&m, INSERT, 0, 100);
+  mirror m = mirror_filled(context, width_options(0), 100);
   mirror_destroy(&m);
   CHECK_OK(roost_context_destroy(&context));
 }
@@ -159,8 +158,7 @@ static void check_fell_back(roost_context *context, const char *reason) {
   CHECK(strstr(roost_context_fallback(context), reason) != NULL);
   if (transport == ROOST_TRANSPORT_MPI_HOST)
     CHECK(strstr(roost_context_fallback(context), "not mpi-device") != NULL);
-  mirror m = mirror_create(context, width_options(0));
-  mirror_range(&m, INSERT, 0, 100);
+  mirror m = mirror_filled(context, width_options(0), 100);
   mirror_destroy(&m);
   CHECK_OK(roost_context_destroy(&context));
 }

@@ -28,7 +28,7 @@ TEST(tables_come_and_go_without_a_leak) {
     roost_table_options options = width_options((int)(cycle % WIDTHS));
     options.capacity = 1000;
     roost_table *table = NULL;
-    if (is_culprit()) refuse_after(&tight_allocator, 0);
+    refuse_on_culprit(&tight_allocator, 0, false);
     CHECK_STATUS(roost_table_create(tight_context(), &options, &table), ROOST_ERR_MEMORY);
     stop_refusing(&tight_allocator);
 
@@ -41,8 +41,7 @@ TEST(tables_come_and_go_without_a_leak) {
   }
 }
 
-/* MPI copies an attribute to each duplicate of a communicator, and deletes it when that is freed.
- */
+/* MPI copies an attribute to each duplicate of a communicator, and deletes it with that. */
 static int count_duplicate(MPI_Comm comm, int key, void *count, void *value, void *copy,
                            int *keep) {
   (void)comm, (void)key;

@@ -27,7 +27,7 @@ static void make_hot_value(void *value, roost_table_options options, int64_t key
 static hot_batch make_batch(roost_table_options options, int64_t n) {
   const hot_batch b = {n, case_memory(n, (size_t)options.key_size),
                        case_memory(n, (size_t)options.value_size)};
-  uint64_t random = scramble(rig.seed + (uint64_t)rig.rank, 8);
+  uint64_t random = rank_seed();
   for (int64_t i = 0; i < n; i++) {
     const int64_t key = random_below(&random, random_below(&random, 2) ? HOT_KEYS : ALL_KEYS);
     make_key(element(b.keys, i, options.key_size), options.key_size, (uint64_t)key);

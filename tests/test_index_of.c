@@ -120,8 +120,7 @@ TEST(each_allocation_may_fail_and_nothing_is_left) {
     describe("after %" PRId64 " allocations", granted);
     /* This frees the scratch memory, so that its allocations are refused too. */
     CHECK_OK(roost_shrink(witness));
-    refuse_after(&tight_allocator, granted);
-    if (!is_culprit()) stop_refusing(&tight_allocator);
+    refuse_on_culprit(&tight_allocator, granted, false);
     status = run_search(tight_context(), s);
     stop_refusing(&tight_allocator);
     if (granted == 0 || status != ROOST_OK) CHECK_AGREED(status, ROOST_ERR_MEMORY, culprit());

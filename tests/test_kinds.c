@@ -21,15 +21,13 @@ TEST(keys_that_differ_only_in_their_last_byte_are_distinct) {
 }
 
 static void check_refused(roost_status status, const char *words) {
-  CHECK_SAYS(words);
-  CHECK_AGREED(status, ROOST_ERR_ARGUMENT, 0);
+  CHECK_FAILS(status, ROOST_ERR_ARGUMENT, 0, words);
 }
 
 TEST(a_multi_table_says_which_calls_it_refuses) {
   roost_table_options options = multi_options(8, 8);
   options.value_type = ROOST_I64;
-  mirror m = mirror_create(default_context(), options);
-  mirror_range(&m, INSERT, 0, 10);
+  mirror m = mirror_filled(default_context(), options, 10);
   const void *key = key_range(8, 0, 1);
   int64_t value = 0;
   uint8_t outcome = 0;

@@ -252,7 +252,7 @@ TEST(every_call_at_every_width) {
 
 /* Above 64 MiB a rank, a table is cut into segments and long lookups are streamed. */
 static void run_above_64_mib(variant v) {
-  if (skip_if(rig.scale == SCALE_TINY, "too large for --scale tiny")) return;
+  if (skip_tiny_scale()) return;
   if (skip_if(!rig.cuda && rig.ranks > 1, "the host back end runs this on one rank")) return;
   const roost_table_options options = width_options(v.width);
   const int64_t keys = (INT64_C(68) << 20) / (options.key_size + options.value_size);

@@ -56,11 +56,11 @@ TEST(keys_that_share_half_their_hash_keep_their_own_values) {
 
 /* Draws from so many keys, starting at the first. */
 static void *repeating_keys(int key_size, int64_t n, int64_t first, int64_t distinct) {
-  const char *choice = key_range(key_size, first, distinct);
-  char *keys = case_memory(n, (size_t)key_size);
+  const void *choice = key_range(key_size, first, distinct);
+  void *keys = case_memory(n, (size_t)key_size);
   uint64_t random = rig.seed + (uint64_t)first;
   for (int64_t i = 0; i < n; i++) {
-    memcpy(keys + (i * key_size), choice + (random_below(&random, distinct) * key_size),
+    memcpy(element(keys, i, key_size), element(choice, random_below(&random, distinct), key_size),
            (size_t)key_size);
   }
   return keys;

@@ -30,8 +30,7 @@ static void fill_to_the_limit(roost_context *context, int kind, batch_call call,
     status = mirror_batch(&m, b);
     CHECK_AT_MOST(stats_of(m.table).table_bytes, limit);
   } while (status == ROOST_OK && stored < 8 * total);
-  CHECK_AGREED(status, ROOST_ERR_MEMORY, ANY_RANK);
-  CHECK_SAYS("memory_limit");
+  CHECK_FAILS(status, ROOST_ERR_MEMORY, ANY_RANK, "memory_limit");
   CHECK(sum_over_ranks(count_outcomes(b.outcome, b.n, ROOST_SKIPPED)) > 0);
   CHECK_THAT(stored > 0, "not even a quarter of memory_limit could be used");
 
@@ -74,8 +73,7 @@ TEST(create_reserve_and_load_keep_to_the_limit) {
   for (int kind = 0; kind < by_scale(KINDS, 1, 3); kind++) {
     roost_table_options options = kind_options(kind);
     options.memory_limit = MEMORY_LIMIT;
-    mirror m = mirror_create(default_context(), options);
-    mirror_range(&m, INSERT, 0, 1000);
+    mirror m = mirror_filled(default_context(), options, 1000);
     options.capacity = MEMORY_LIMIT / options.key_size * (int64_t)rig.ranks;
     CHECK_AGREED(roost_reserve(m.table, options.capacity), ROOST_ERR_MEMORY, ANY_RANK);
     mirror_check_entries(&m);
@@ -85,16 +83,15 @@ TEST(create_reserve_and_load_keep_to_the_limit) {
     roost_table *table = NULL;
     CHECK_AGREED(roost_table_create(default_context(), &options, &table), ROOST_ERR_MEMORY,
                  ANY_RANK);
-    CHECK_AGREED(roost_load(default_context(), path, &options, &table), ROOST_ERR_MEMORY, ANY_RANK);
-    CHECK_SAYS("memory_limit");
+    CHECK_FAILS(roost_load(default_context(), path, &options, &table), ROOST_ERR_MEMORY, ANY_RANK,
+                "memory_limit");
     CHECK(table == NULL);
   }
   close_folder(1);
 }
 
 TEST(a_capacity_beyond_any_memory_is_refused) {
-  mirror m = mirror_create(default_context(), width_options(0));
-  mirror_range(&m, INSERT, 0, 1000);
+  mirror m = mirror_filled(default_context(), width_options(0), 1000);
   CHECK_AGREED(roost_reserve(m.table, INT64_MAX), ROOST_ERR_MEMORY, ANY_RANK);
   mirror_range(&m, FIND_OR_INSERT, 0, 2000);
   mirror_destroy(&m);

@@ -22,7 +22,7 @@ static void check_even_shards(int key_size, int shift) {
 }
 
 TEST(strided_keys_spread_evenly) {
-  if (skip_if(rig.scale == SCALE_TINY, "too large for --scale tiny")) return;
+  if (skip_tiny_scale()) return;
   check_even_shards(4, 3);
   check_even_shards(4, 12);
   check_even_shards(8, 3);

@@ -34,9 +34,8 @@ static void call_behind_slow_work(mirror *m, batch_call call, memory_kind kind, 
   CHECK_CUDA(cudaMemcpyAsync(late_keys, source, BYTES, cudaMemcpyDefault, stream));
 
   CHECK_OK(roost_context_set_stream(default_context(), stream));
-  const roost_status status = call == INSERT
-                                  ? roost_insert(m->table, KEYS, late_keys, late_keys, outcome)
-                                  : roost_erase(m->table, KEYS, late_keys, outcome);
+  const roost_status status =
+      call_in_place(m->table, (batch){call, .n = KEYS}, late_keys, late_keys, outcome);
   CHECK_OK(status);
   CHECK_OK(roost_context_set_stream(default_context(), NULL));
   CHECK_CUDA(cudaStreamDestroy(stream));
@@ -99,10 +98,10 @@ static void check_ignores_other_streams(void) {}
 #endif
 
 TEST(a_call_waits_for_the_work_on_its_stream) {
-  if (!skip_if(!rig.cuda, "needs the CUDA back end")) check_waits_for_its_stream();
+  if (!skip_without_gpu()) check_waits_for_its_stream();
 }
 
 TEST(a_call_does_not_wait_for_other_streams) {
   if (skip_if(rig.scale == SCALE_TINY, "a sanitizer makes streams take turns")) return;
-  if (!skip_if(!rig.cuda, "needs the CUDA back end")) check_ignores_other_streams();
+  if (!skip_without_gpu()) check_ignores_other_streams();
 }

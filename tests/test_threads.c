@@ -1,11 +1,9 @@
 /* The host back end's threads, on a table large enough to use them. One thread is the reference. */
 #include <stdlib.h>
 
-#include "harness/harness.h"
+#include "harness/calls.h"
 
 enum { CAPACITY = 2000000, BATCH = 1500000, KEY_RANGE = 3800000 };
-
-typedef enum { INSERT, ASSIGN, SUM, ERASE, FIND } call;
 
 typedef struct {
   roost_context *context;
@@ -36,19 +34,16 @@ static twin new_twin(const char *threads) {
                 case_memory(BATCH, 1)};
 }
 
-static roost_status make_call(const twin *t, call what, const uint64_t *keys) {
+static roost_status make_call(const twin *t, batch_call call, const uint64_t *keys) {
   for (uint64_t i = 0; i < BATCH; i++) t->values[i] = i;
-  if (what == INSERT) return roost_insert(t->table, BATCH, keys, t->values, t->outcome);
-  if (what == ASSIGN) return roost_assign(t->table, BATCH, keys, t->values, t->outcome);
-  if (what == SUM) return roost_accumulate(t->table, ROOST_SUM, BATCH, keys, t->values, t->outcome);
-  if (what == ERASE) return roost_erase(t->table, BATCH, keys, t->outcome);
-  return roost_find(t->table, BATCH, keys, t->values, t->outcome);
+  return call_in_place(t->table, (batch){call, ROOST_SUM, .n = BATCH}, keys, t->values, t->outcome);
 }
 
 TEST(three_threads_give_the_results_of_one) {
   if (skip_if(rig.cuda || rig.ranks > 1, "runs on one rank of the host back end")) return;
-  if (skip_if(rig.scale == SCALE_TINY, "too large for --scale tiny")) return;
-  static const call script[] = {INSERT, ASSIGN, FIND, ERASE, SUM, ASSIGN, INSERT, FIND};
+  if (skip_tiny_scale()) return;
+  static const batch_call script[] = {INSERT,     ASSIGN, FIND,   ERASE,
+                                      ACCUMULATE, ASSIGN, INSERT, FIND};
   twin twins[] = {new_twin("1"), new_twin("3")};
   uint64_t *keys = case_memory(BATCH, sizeof *keys);
   uint64_t dice = rig.seed;

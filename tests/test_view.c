@@ -14,7 +14,7 @@ TEST(the_host_back_end_refuses_views) {
   mirror m = mirror_create(default_context(), width_options(0));
   roost_view view;
   CHECK_STATUS(roost_view_open(m.table, 10, &view), ROOST_ERR_ARGUMENT);
-  CHECK(strstr(roost_last_error(), "host back end") != NULL);
+  CHECK_SAYS("host back end");
   CHECK_AGREED(roost_view_close(m.table), ROOST_ERR_ARGUMENT, 0);
   mirror_range(&m, INSERT, 0, 10);
   mirror_destroy(&m);
@@ -25,9 +25,9 @@ TEST(bad_arguments_and_another_release_are_refused) {
   roost_view view;
   CHECK_STATUS(roost_view_open_release(table, 1, &view, ROOST_VERSION_NUMBER + 1),
                ROOST_ERR_ARGUMENT);
-  CHECK(strstr(roost_last_error(), "compile it again") != NULL);
+  CHECK_SAYS("compile it again");
   CHECK_STATUS(roost_view_open(table, -1, &view), ROOST_ERR_ARGUMENT);
-  CHECK(strstr(roost_last_error(), "room") != NULL);
+  CHECK_SAYS("room");
   CHECK_STATUS(roost_view_open(table, 1, NULL), ROOST_ERR_ARGUMENT);
   CHECK_STATUS(roost_view_open(NULL, 1, &view), ROOST_ERR_ARGUMENT);
   CHECK_STATUS(roost_view_close(NULL), ROOST_ERR_ARGUMENT);
@@ -35,8 +35,6 @@ TEST(bad_arguments_and_another_release_are_refused) {
 }
 
 #if ROOST_WITH_CUDA
-
-static bool lacks_gpu(void) { return skip_if(!rig.cuda, "needs the CUDA back end"); }
 
 /* Runs a kernel on host arrays, and returns its results. VIEW_READ writes to values. */
 static int32_t *run_task(const mirror *m, roost_view view, view_task task, int64_t n,
@@ -110,7 +108,7 @@ static int64_t enqueue(mirror *m, roost_view view, int64_t first, int64_t n) {
 }
 
 TEST(kernels_find_update_and_queue_entries) {
-  if (lacks_gpu()) return;
+  if (skip_without_gpu()) return;
   const int64_t n = by_scale(20000, 2000, 500);
   static const int sizes[][2] = {{4, 4}, {12, 24}, {8, 8},  {4, 8},   {8, 4},
                                  {4, 0}, {8, 0},   {64, 0}, {4, 260}, {8, 12}};
@@ -120,8 +118,7 @@ TEST(kernels_find_update_and_queue_entries) {
         table_options(sizes[i][0], sizes[i][1], sizes[i][1] % 8 ? ROOST_U32 : ROOST_U64);
     options.max_load = 0.95;
     const int64_t stored = options.value_size > 64 ? 500 : n;
-    mirror m = mirror_create(default_context(), options);
-    mirror_range(&m, INSERT, 0, stored);
+    mirror m = mirror_filled(default_context(), options, stored);
     mirror_range(&m, ERASE, 0, stored / 4);
     roost_view view;
     CHECK_OK(roost_view_open(m.table, stored, &view));
@@ -144,7 +141,7 @@ TEST(kernels_find_update_and_queue_entries) {
 }
 
 TEST(a_multi_table_appends_the_queue_and_shows_a_first_value) {
-  if (lacks_gpu()) return;
+  if (skip_without_gpu()) return;
   enum { KEYS = 300 };
   roost_table_options options = table_options(12, 8, ROOST_U64);
   options.multi = options.ordered = 1;
@@ -165,7 +162,7 @@ TEST(a_multi_table_appends_the_queue_and_shows_a_first_value) {
 }
 
 TEST(a_full_queue_takes_no_more) {
-  if (lacks_gpu()) return;
+  if (skip_without_gpu()) return;
   mirror m = mirror_create(default_context(), width_options(0));
   roost_view view;
   const int64_t room = rig.rank == 1 ? 0 : 100;
@@ -178,9 +175,8 @@ TEST(a_full_queue_takes_no_more) {
 }
 
 TEST(one_open_view_stops_the_writes_of_all_ranks) {
-  if (lacks_gpu()) return;
-  mirror m = mirror_create(default_context(), table_options(8, 8, ROOST_I64));
-  mirror_range(&m, INSERT, 0, 100);
+  if (skip_without_gpu()) return;
+  mirror m = mirror_filled(default_context(), table_options(8, 8, ROOST_I64), 100);
   roost_view view;
   if (is_culprit()) {
     CHECK_OK(roost_view_open(m.table, 10, &view));
@@ -192,7 +188,7 @@ TEST(one_open_view_stops_the_writes_of_all_ranks) {
     if (call == FIND) continue;
     CHECK_AGREED(run_batch(m.table, (batch){call, ROOST_SUM, 1, key, &value, &value, NULL}),
                  ROOST_ERR_ARGUMENT, culprit());
-    CHECK(strstr(roost_last_error(), "view") != NULL);
+    CHECK_SAYS("view");
   }
   CHECK_AGREED(roost_number(m.table, 1, key, &value, NULL), ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_reserve(m.table, 1000000), ROOST_ERR_ARGUMENT, culprit());
@@ -212,8 +208,7 @@ static void close_twice(roost_context *context, counting_allocator *allocator, i
   roost_view view;
   CHECK_OK(roost_view_open(m.table, room, &view));
   CHECK_EQUAL(enqueue(&m, view, 0, room), room);
-  refuse_after(allocator, granted);
-  if (!is_culprit()) stop_refusing(allocator);
+  refuse_on_culprit(allocator, granted, false);
   const roost_status status = roost_view_close(m.table);
   stop_refusing(allocator);
   if (granted == 0 || status != ROOST_OK) {
@@ -232,14 +227,14 @@ static void close_twice(roost_context *context, counting_allocator *allocator, i
 }
 
 TEST(a_close_without_memory_keeps_the_unapplied_entries) {
-  if (lacks_gpu()) return;
+  if (skip_without_gpu()) return;
   for (int64_t granted = 0; granted < by_scale(5, 1, 2) && !case_failed(); granted++) {
     close_twice(tight_context(), &tight_allocator, granted);
   }
 }
 
 TEST(a_view_leaves_no_memory_behind) {
-  if (lacks_gpu()) return;
+  if (skip_without_gpu()) return;
   roost_table *witness = new_table(tight_context(), width_options(0));
   const int64_t held = tight_allocator.held;
   roost_table *table = new_table(tight_context(), width_options(0));

@@ -1,7 +1,7 @@
 """Runs the manual's code samples of one language, each on 1 and 3 ranks.
 
     samples.py python
-    samples.py c|fortran COMPILER [FLAG]...       the flags follow the sample's file name
+    samples.py c|cuda|fortran COMPILER [FLAG]...  the flags follow the sample's file name
 
 A sample is a block in README.md or docs/*.md whose fence names the language. Its marks:
 

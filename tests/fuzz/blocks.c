@@ -25,9 +25,7 @@ static void add_block(result *all, const rows *block) {
   const selection *s = block->selection;
   for (int64_t row = 0; row < block->count && !block->problem.found; row++) {
     for (int i = 0; i < selection_fields(s); i++) {
-      const uint64_t field = i < s->keys ? block->keys[row * s->keys + i]
-                                         : block->values[row * s->values + i - s->keys];
-      all->digest = all->digest * 0x100000001b3U + field;
+      all->digest = all->digest * 0x100000001b3U + *rows_cell(block, row, i);
     }
   }
   all->problem = block->problem;

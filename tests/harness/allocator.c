@@ -4,8 +4,6 @@
 
 counting_allocator tight_allocator;
 
-static memory_kind table_memory(void) { return rig.cuda ? MEMORY_DEVICE : MEMORY_PLAIN; }
-
 static void *counted_allocate(size_t bytes, void *stream, void *user) {
   (void)stream;
   counting_allocator *allocator = user;
@@ -17,14 +15,14 @@ static void *counted_allocate(size_t bytes, void *stream, void *user) {
   }
   allocator->held += (int64_t)bytes;
   if (allocator->held > allocator->peak) allocator->peak = allocator->held;
-  return allocate_poisoned(table_memory(), bytes);
+  return allocate_poisoned(backend_memory(), bytes);
 }
 
 static void counted_release(void *memory, size_t bytes, void *stream, void *user) {
   (void)stream;
   counting_allocator *allocator = user;
   allocator->held -= (int64_t)bytes;
-  release_memory(table_memory(), memory);
+  release_memory(backend_memory(), memory);
 }
 
 roost_context_options counted_options(counting_allocator *allocator) {

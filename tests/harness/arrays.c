@@ -80,8 +80,7 @@ void release_memory(memory_kind kind, void *memory) {
 
 /* ---- Placing arrays ---- */
 
-/* A sanitizer sees more than a guard does, reads included, if the array ends with its allocation.
- */
+/* A sanitizer sees more than a guard, reads included, if the array ends with its allocation. */
 static size_t trailing_guard(void) { return rig.scale == SCALE_TINY ? 0 : GUARD_SIZE; }
 
 static buffer *take_buffer(memory_kind kind, size_t size) {
@@ -107,7 +106,7 @@ static memory_kind pick_kind(uint64_t *random, size_t bytes) {
 static placed_array place(const void *input, void *output, size_t bytes, size_t alignment) {
   if (bytes == 0 || (!input && !output)) return (placed_array){0};
   static uint64_t arrays_placed;
-  uint64_t random = scramble(rig.seed + (uint64_t)rig.rank, 8) + arrays_placed++;
+  uint64_t random = rank_seed() + arrays_placed++;
   const memory_kind kind = pick_kind(&random, bytes);
   const size_t start = ALIGNMENT + (alignment * (size_t)random_below(&random, 2));
   buffer *taken = take_buffer(kind, start + bytes + trailing_guard());

@@ -16,6 +16,9 @@ typedef enum {
 enum { POISON = 0xa5 };
 bool is_poisoned(const void *host, size_t bytes);
 
+/* Where the back end keeps its tables. */
+static inline memory_kind backend_memory(void) { return rig.cuda ? MEMORY_DEVICE : MEMORY_PLAIN; }
+
 /* 256-byte aligned. */
 void *allocate_poisoned(memory_kind kind, size_t bytes);
 void release_memory(memory_kind kind, void *memory);

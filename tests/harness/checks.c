@@ -52,6 +52,12 @@ bool skip_unless_alone_on_a_gpu(void) {
 
 bool skip_lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
 
+bool skip_without_gpu(void) { return skip_if(!rig.cuda, "needs the CUDA back end"); }
+
+bool skip_tiny_scale(void) {
+  return skip_if(rig.scale == SCALE_TINY, "too large for --scale tiny");
+}
+
 const char *skip_reason(void) { return current.skip_reason; }
 
 void *zeroed(int64_t count, size_t size) {

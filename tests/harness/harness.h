@@ -30,18 +30,18 @@ void register_case(const char *file, int line, const char *name, test_stage stag
 /* TEST(name) { ... } in test_topic.c defines the case topic.name. */
 #define TEST(name) STAGED_TEST(name, STAGE_NORMAL)
 
-/* Returns the condition, and if it holds marks the case as skipped. It must be alike on all ranks.
- */
+/* Returns the condition, which must be alike on all ranks, and skips the case if it holds. */
 bool skip_if(bool condition, const char *reason);
 /* Skips a case that is about long batches, unless the run is on a GPU or is thorough. */
 bool skip_long_batches(void);
 /* The same, and also on several ranks. */
 bool skip_unless_alone_on_a_gpu(void);
 bool skip_lone_rank(void);
+bool skip_without_gpu(void);
+bool skip_tiny_scale(void);
 /* Zeroed memory that lasts until the case ends. */
 void *case_memory(int64_t count, size_t size);
-/* Frees the case memory that came after this piece of it, so that a long loop does not pile it up.
- */
+/* Frees the case memory that came after this piece, so that a long loop does not pile it up. */
 void free_case_memory_after(const void *kept);
 /* Zeroed memory for free(); never null. */
 void *zeroed(int64_t count, size_t size);
@@ -60,6 +60,9 @@ void *zeroed(int64_t count, size_t size);
 /* The last message has these words. */
 #define CHECK_SAYS(words) \
   CHECK_THAT(strstr(roost_last_error(), words), "no '%s' in: %s", words, roost_last_error())
+/* Both of those. */
+#define CHECK_FAILS(call, expected, rank_at_fault, words) \
+  (CHECK_AGREED(call, expected, rank_at_fault) ? CHECK_SAYS(words) : false)
 enum { ANY_RANK = -1 };
 
 __attribute__((format(printf, 3, 4))) bool fail_at(const char *file, int line, const char *format,
@@ -150,6 +153,9 @@ static inline uint64_t random_bits(uint64_t *state) {
   *state += 0x9e3779b97f4a7c15U;
   return scramble(*state, 8);
 }
+
+/* A state for random_bits that differs from rank to rank. */
+static inline uint64_t rank_seed(void) { return scramble(rig.seed + (uint64_t)rig.rank, 8); }
 
 static inline int64_t random_below(uint64_t *state, int64_t bound) {
   return (int64_t)(random_bits(state) % (uint64_t)bound);

@@ -28,7 +28,7 @@ void *key_range(int size, int64_t first, int64_t n) {
 
 void *random_keys(int size, int64_t n, int64_t range) {
   static uint64_t calls;
-  uint64_t random = scramble(rig.seed + (uint64_t)rig.rank, 8) + calls++;
+  uint64_t random = rank_seed() + calls++;
   void *keys = case_memory(n, (size_t)size);
   for (int64_t i = 0; i < n; i++) {
     make_key(element(keys, i, size), size, (uint64_t)random_below(&random, range));
@@ -99,7 +99,7 @@ void make_value(void *value, int size, roost_type type, uint64_t flavour, uint64
 
 void *random_values(roost_table_options options, int64_t n) {
   static uint64_t calls;
-  uint64_t random = scramble(rig.seed + (uint64_t)rig.rank, 8) + calls++;
+  uint64_t random = rank_seed() + calls++;
   void *values = case_memory(n, (size_t)options.value_size);
   for (int64_t i = 0; i < n; i++) {
     make_value(element(values, i, options.value_size), options.value_size, options.value_type,

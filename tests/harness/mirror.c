@@ -21,6 +21,12 @@ mirror mirror_create(roost_context *context, roost_table_options options) {
   return m;
 }
 
+mirror mirror_filled(roost_context *context, roost_table_options options, int64_t keys) {
+  mirror m = mirror_create(context, options);
+  mirror_range(&m, INSERT, 0, keys);
+  return m;
+}
+
 void mirror_destroy(mirror *m) {
   CHECK_OK(roost_table_destroy(&m->table));
   model_destroy(&m->model);

@@ -13,6 +13,8 @@ typedef struct {
 } mirror;
 
 mirror mirror_create(roost_context *context, roost_table_options options);
+/* The same, after mirror_range has inserted so many keys from 0 on. */
+mirror mirror_filled(roost_context *context, roost_table_options options, int64_t keys);
 void mirror_destroy(mirror *m);
 
 /* Checks the outputs, and after a write the whole table. The status is left to the caller; for
@@ -23,7 +25,7 @@ void mirror_follow(mirror *m, batch b, roost_status status);
 /* mirror_batch for a call that must succeed, with every output asked for. */
 void mirror_call(mirror *m, batch_call call, int64_t n, const void *keys, const void *values);
 /* The same for the keys of the numbers from first on, shared out among the ranks, with random
- * values. */
+   values. */
 void mirror_range(mirror *m, batch_call call, int64_t first, int64_t count);
 /* Per rank, so many keys from first on, and a quarter as many again that are also another rank's,
    or its own twice. All outputs are asked for. The arrays are case memory. */

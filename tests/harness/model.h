@@ -1,5 +1,4 @@
-/* A table in plain serial C, for keys and values of any width: what the library is compared with.
- */
+/* A table in plain serial C, for keys and values of any width, to compare the library with. */
 #ifndef ROOST_TESTS_MODEL_H
 #define ROOST_TESTS_MODEL_H
 

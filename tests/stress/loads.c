@@ -31,10 +31,8 @@ roost_table_options load_options(int key_size, int value_size, int64_t capacity)
   return options;
 }
 
-static memory_kind near_memory(void) { return rig.cuda ? MEMORY_DEVICE : MEMORY_PLAIN; }
-
 static void *new_array(int64_t room, int size) {
-  return size ? allocate_poisoned(near_memory(), (size_t)(room * size)) : NULL;
+  return size ? allocate_poisoned(backend_memory(), (size_t)(room * size)) : NULL;
 }
 
 load open_load(roost_context *context, roost_table_options options, int64_t room) {
@@ -46,9 +44,9 @@ load open_load(roost_context *context, roost_table_options options, int64_t room
 }
 
 void close_load(load *l) {
-  release_memory(near_memory(), l->arrays.keys);
-  release_memory(near_memory(), l->arrays.values);
-  release_memory(near_memory(), l->arrays.outcome);
+  release_memory(backend_memory(), l->arrays.keys);
+  release_memory(backend_memory(), l->arrays.values);
+  release_memory(backend_memory(), l->arrays.outcome);
   CHECK_OK(roost_clear(l->table));
   CHECK_EQUAL(size_of(l->table), 0);
   CHECK_OK(roost_shrink(l->table));

@@ -35,8 +35,7 @@ static inline series numbers(int64_t first, int64_t n) { return (series){first, 
 /* Local. */
 uint64_t do_work(work w);
 int64_t outcomes_equal_to(const load *l, int64_t n, int outcome);
-/* One call with this rank's inputs. A lookup finds other values in its array than the series has.
- */
+/* One call with this rank's inputs. A lookup's array starts with wrong values. */
 roost_status call_series(load *l, batch_call call, series mine, bool with_outcome);
 
 enum { NO_OUTCOME = -1 };

@@ -1,5 +1,4 @@
-/* Makes inputs and checks answers by a closed form, where the arrays are: on the GPU or the host.
- */
+/* Makes inputs and checks answers by a closed form, where the arrays are: GPU or host. */
 #ifndef ROOST_TESTS_STRESS_WORK_H
 #define ROOST_TESTS_STRESS_WORK_H
 
