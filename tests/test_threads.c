@@ -47,7 +47,10 @@ TEST(three_threads_give_the_results_of_one) {
   twin twins[] = {new_twin("1"), new_twin("3")};
   uint64_t *keys = case_memory(BATCH, sizeof *keys);
   uint64_t dice = rig.seed;
-  for (int step = 0; step < COUNT_OF(script); step++) {
+  const bool compares_nothing =
+      skip_if(!strstr(roost_context_device(twins[1].context), "3 threads"),
+              "the library was built without OpenMP");
+  for (int step = 0; step < COUNT_OF(script) && !compares_nothing; step++) {
     describe("step %d", step);
     /* Some inputs repeat a recent key, so that both are in the pipeline at once. */
     for (int64_t i = 0; i < BATCH; i++) {
