@@ -2,6 +2,7 @@
 #ifndef ROOST_BENCH_OPTIONS_H
 #define ROOST_BENCH_OPTIONS_H
 
+#include "cli/exit_status.h"
 #include "lines.h"
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PLAIN } array_memory;
@@ -21,7 +22,7 @@ typedef struct {
   int key_size, value_size;
 } entry_width;
 
-enum { NOT_GIVEN = -1, MOST_REPEATS = 1000, EXIT_USAGE = 2 };
+enum { NOT_GIVEN = -1, MOST_REPEATS = 1000 };
 enum { GPU_KEYS = 100000000, HOST_KEYS = 10000000 }; /* the defaults */
 #define DEFAULT_LOAD 0.8
 

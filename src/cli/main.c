@@ -6,9 +6,8 @@
 
 #include "bench/bench.h"
 #include "commands.h"
+#include "exit_status.h"
 #include "job.h"
-
-enum { EXIT_USAGE = 2 };
 
 static const struct {
   const char *name, *operands, *purpose, *details;
