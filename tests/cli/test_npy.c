@@ -81,6 +81,8 @@ void test_npy(void) {
   npy_file file = make_file(4, "'|u1'", "(1,)", DATA("\1"));
   reading result = read_file(&file);
   check_reading(&result, "line 0: the .npy format is version 4", "a newer format");
-  for (file = make_file(2, "'|u1'", "(1,)", DATA("\1")); file.size-- > 0;)
+  for (file = make_file(2, "'|u1'", "(1,)", DATA("\1")); file.size-- > 0;) {
+    CHECK(npy_has_magic(file.bytes, file.size) == (file.size > 0), "a truncated file");
     CHECK(strstr(read_file(&file).text, "cut short") != NULL, "a truncated file");
+  }
 }

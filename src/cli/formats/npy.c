@@ -7,7 +7,7 @@ static const char magic[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof magic - 1, MAX_HEADER = 65535, MAX_ITEM_SIZE = 16 };
 
 bool npy_has_magic(const char *bytes, size_t size) {
-  return size >= MAGIC_SIZE && memcmp(bytes, magic, MAGIC_SIZE) == 0;
+  return size > 0 && memcmp(bytes, magic, size < MAGIC_SIZE ? size : MAGIC_SIZE) == 0;
 }
 
 /* ---- The header: a Python dictionary ---- */
@@ -83,9 +83,9 @@ static bool check_size(const npy_format *format, int64_t file_size, problem *p) 
 
 bool npy_read_head(const char *bytes, size_t size, int64_t file_size, npy_format *format,
                    problem *p) {
+  if (size < MAGIC_SIZE + 6) return problem_note(p, 0, "the .npy header is cut short");
   /* After the magic come two version bytes, then the header's length in two bytes or four. */
   const uint8_t *field = (const uint8_t *)bytes + MAGIC_SIZE;
-  if (size < MAGIC_SIZE + 6) return problem_note(p, 0, "the .npy header is cut short");
   if (field[0] < 1 || field[0] > 3)
     return problem_note(p, 0, "the .npy format is version %d, not 1, 2 or 3", field[0]);
   size_t length_size = field[0] == 1 ? 2 : 4;

@@ -13,6 +13,7 @@ typedef struct {
   bool column_major;
 } npy_format;
 
+/* Also true of a file that ends within the magic, which would otherwise pass for a title. */
 bool npy_has_magic(const char *bytes, size_t size);
 
 /* Reads the header from the first `size` bytes of a file, and checks it against the file's size. */
