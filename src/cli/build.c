@@ -122,7 +122,7 @@ static bool save_table(session *s, const scan *in, const char *path) {
   if (!job_call(roost_table_set_label(s->table, label)) ||
       !job_call(roost_size(s->table, &entries)) || !job_call(roost_save(s->table, path)))
     return false;
-  scan_say_headings(in);
+  scan_say_passed_over(in);
   job_say("read %" PRId64 " row%s and saved %s%" PRId64 " %s%s in %s", in->total_rows,
           plural(in->total_rows), s->schema.value.count ? "" : "a set of ", entries,
           entry_noun(&s->schema), plural(entries), path);

@@ -173,7 +173,7 @@ bool run_query(const options *o) {
   ok = output_close(&out, ok);
   if (ok) {
     int64_t found = job_sum(a.found);
-    scan_say_headings(&in);
+    scan_say_passed_over(&in);
     job_say("queried %" PRId64 " row%s: %" PRId64 " found, %" PRId64 " absent", in.total_rows,
             plural(in.total_rows), found, in.total_rows - found);
     session_say_conditions(&s);

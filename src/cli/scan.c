@@ -134,6 +134,9 @@ bool scan_next(scan *s, const char *activity) {
   s->lines_done += totals[0];
   s->total_rows += totals[1];
   census_add(&s->census, &s->block, place_of(s->current, lines_above));
+  if (s->block.comments && !s->comments)
+    s->first_comment_place = place_of(s->current, lines_above + s->block.first_comment_line);
+  s->comments += s->block.comments;
 
   problem first = placed(s, &s->block.problem, s->current, lines_above);
   /* Only the rank whose block has the line reports a clash, so that ties fall the same way. */
@@ -150,10 +153,20 @@ bool scan_next(scan *s, const char *activity) {
 void scan_rewind(scan *s) {
   close_input(s);
   s->current = -1;
-  s->total_rows = s->bytes_done = 0;
+  s->total_rows = s->bytes_done = s->comments = 0;
 }
 
-void scan_say_headings(const scan *s) {
+/* A row whose first cell is a name such as "#1", or a spreadsheet's "####", looks like one. */
+static void say_comments(const scan *s) {
+  int64_t count = job_sum(s->comments);
+  int64_t first = s->comments ? s->first_comment_place : NEVER;
+  MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
+  if (count > 0)
+    job_say("passed over %" PRId64 " comment line%s among the rows, %sat %s", count, plural(count),
+            count > 1 ? "the first " : "", name_of(s, first).text);
+}
+
+void scan_say_passed_over(const scan *s) {
   for (int i = 0; i < s->input_count; i++) {
     const text_format *text = &s->inputs[i].text;
     if (text->headings == 1)
@@ -166,6 +179,7 @@ void scan_say_headings(const scan *s) {
               text->last_heading.text);
     if (input_columns(&s->inputs[i]) == 0) job_say("%s: has no rows", s->paths[i]);
   }
+  say_comments(s);
 }
 
 void scan_close(scan *s) {

@@ -22,6 +22,7 @@ typedef struct {
   int current, fd; /* the open input */
   int64_t next_unit, lines_done;
   int64_t bytes_done, total_bytes;
+  int64_t comments, first_comment_place; /* in this rank's blocks */
 } scan;
 
 /* Looks at the top of every input. Call scan_close even if it fails. */
@@ -35,7 +36,7 @@ bool scan_next(scan *s, const char *activity);
 /* Goes back to the first row. The census is kept. */
 void scan_rewind(scan *s);
 /* Names the lines that were passed over. */
-void scan_say_headings(const scan *s);
+void scan_say_passed_over(const scan *s);
 void scan_close(scan *s);
 
 #endif

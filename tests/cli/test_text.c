@@ -83,6 +83,7 @@ static void faults_give_their_line_and_cause(void) {
       {"1 2\n3\n", "line 2: column 2 is missing"},
       {"1 2\nTotal 2\n", "line 2: column 1: \"Total\" is not a number"},
       {"1,2\n#N/A,3\n", "line 2: column 1: \"#N/A\" is not a number"},
+      {"1,2\n#SPILL!,3\n", "line 2: column 1: \"#SPILL!\" is not a number"},
       {"n/a,2\n3,4\n", "line 1: column 1: \"n/a\" is not a number"},
       {"\u22121,2\n3,4\n", "line 1: column 1: \"\u22121\" is not a number"},
       {"12x 2\n3 4\n", "line 1: column 1: \"12x\" is not a number"},

@@ -52,6 +52,10 @@ says "a set of 2 keys"
 ask t.roost 3 4
 prints "3" "4 -"
 
+# Rows that look like comments do not vanish unsaid. The real makes build start over.
+build_from '# names\nAnn,1,10\n\nBo,2,20\n#1 fan,3,30\nCy,4,40\n%%,5,50\nDi,6,0.5\n' --key 2 --value 3
+says "passed over 2 comment lines among the rows, the first at in.txt:5"
+
 build_from ''
 says "in.txt: has no rows"
 ask t.roost 3

@@ -33,19 +33,28 @@ bool line_at(const char *begin, int64_t line_number, span *line, problem *p) {
 
 /* A spreadsheet's error in the first column must not make its row vanish as a comment. */
 static bool is_spreadsheet_error(span s) {
-  static const char *const errors[] = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
-                                       "#NAME?", "#NUM!", "#NULL!"};
+  static const char *const errors[] = {"#N/A",  "#REF!",  "#VALUE!", "#DIV/0!", "#NAME?",
+                                       "#NUM!", "#NULL!", "#SPILL!", "#CALC!",  "#ERROR!"};
   for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
     if (starts_with(s, errors[i])) return true;
   return false;
 }
 
+static span without_byte_order_mark(span line) {
+  static const char mark[] = "\xef\xbb\xbf";
+  if (starts_with(line, mark)) line.begin += strlen(mark);
+  return line;
+}
+
+bool line_is_comment(span line) {
+  span text = trimmed(without_byte_order_mark(line));
+  return starts_with(text, "%") || (starts_with(text, "#") && !is_spreadsheet_error(text));
+}
+
 span line_content(span line) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  if (starts_with(line, byte_order_mark)) line.begin += strlen(byte_order_mark);
+  if (line_is_comment(line)) return (span){line.begin, line.begin};
+  line = without_byte_order_mark(line);
   span text = trimmed(line);
-  if (starts_with(text, "%") || (starts_with(text, "#") && !is_spreadsheet_error(text)))
-    return (span){line.begin, line.begin};
   bool quoted = false;
   for (const char *p = text.begin; p < text.end; p++) {
     if (*p == '"') quoted = !quoted;

@@ -28,6 +28,8 @@ static inline const char *after_line_end(const char *p) {
 
 /* Gives the line at `begin` without its end. Fails if it is too long or is not text. */
 bool line_at(const char *begin, int64_t line_number, span *line, problem *p);
+/* Whether the whole line is one. */
+bool line_is_comment(span line);
 /* What is left without a byte-order mark and a comment. */
 span line_content(span line);
 

@@ -24,7 +24,7 @@ bool rows_create(rows *r, const selection *s, int64_t bytes) {
 }
 
 void rows_clear(rows *r) {
-  r->count = r->lines = 0;
+  r->count = r->lines = r->comments = 0;
   r->problem.found = false;
   memset(r->traits, 0, sizeof r->traits);
   for (int field = 0; field < MAX_FIELDS; field++)

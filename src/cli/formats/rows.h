@@ -42,7 +42,8 @@ typedef enum {
 typedef struct {
   const selection *selection;
   int64_t count;
-  int64_t lines; /* passed so far, comments and blank ones included */
+  int64_t lines;                        /* passed so far, comments and blank ones included */
+  int64_t comments, first_comment_line; /* whole lines only */
   uint64_t *keys, *values;
   int64_t first_line[MAX_FIELDS][TRAIT_COUNT]; /* with that trait, or NEVER */
   unsigned traits[MAX_FIELDS];                 /* a bit for each that has a first line */

@@ -76,7 +76,10 @@ static const char *read_any_line(const char *p, const text_format *format, rows 
     problem_note(&r->problem, r->lines, "%s", row.fault);
     return NULL;
   }
-  if (row.blank) return line.end;
+  if (row.blank) {
+    if (line_is_comment(line) && r->comments++ == 0) r->first_comment_line = r->lines;
+    return line.end;
+  }
   for (int field = 0; field < selection_fields(r->selection); field++)
     if (!store_cell(&row, field, format, r)) return NULL;
   if (!check_width(&row, format, r)) return NULL;
