@@ -63,8 +63,8 @@ static void print_columns(const char *heading, const tuple *t) {
 }
 
 static bool describe_table(const char *path) {
-  roost_file_info file = ROOST_FILE_INFO_INIT;
-  if (!job_local_call(job_rank() == 0 ? roost_inspect(path, &file) : ROOST_OK)) return false;
+  roost_file_info file;
+  if (!inspect_table(path, &file)) return false;
   if (job_rank() != 0) return true;
   roost_table_options table = {
       .key_size = file.key_size, .value_size = file.value_size, .value_type = file.value_type};

@@ -164,6 +164,9 @@ static bool answer_all(answers *a, scan *in, const session *s, output *out) {
 }
 
 bool run_query(const options *o) {
+  /* First, or with TABLE and INPUT swapped the table would be blamed for not being text. */
+  roost_file_info file;
+  if (!inspect_table(o->table, &file)) return false;
   scan in;
   session s = {0};
   output out = {.fd = -1};

@@ -23,3 +23,8 @@ void session_close(session *s) {
   roost_table_destroy(&s->table);
   roost_context_destroy(&s->context);
 }
+
+bool inspect_table(const char *path, roost_file_info *file) {
+  *file = (roost_file_info)ROOST_FILE_INFO_INIT;
+  return job_local_call(job_rank() == 0 ? roost_inspect(path, file) : ROOST_OK);
+}

@@ -17,4 +17,7 @@ bool session_open(session *s, const char *table_path);
 void session_say_conditions(const session *s);
 void session_close(session *s);
 
+/* Reads a saved table's header, without a context. Only rank 0 gets *file filled in. */
+bool inspect_table(const char *path, roost_file_info *file);
+
 #endif

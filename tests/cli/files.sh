@@ -28,7 +28,8 @@ cmp rows.txt answers.txt
 refuses "cannot write /dev/full: No space left" dump t.roost -o /dev/full
 refuses "cannot write nowhere/t.roost: No such file" build rows.txt -o nowhere/t.roost
 refuses "absent.txt: No such file" build rows.txt absent.txt -o t.roost
-refuses "rows.txt" dump rows.txt
+refuses "rows.txt is not a Roost table" dump rows.txt
+refuses "rows.txt is not a Roost table" query rows.txt t.roost
 mkfifo pipe
 refuses "pipe: not a regular file" query t.roost pipe
 head -c 1 pipe >/dev/null &
