@@ -179,8 +179,10 @@ static bool parse_flags(command_id command, int argc, char **argv, options *o, p
   const char *letters = command == COMMAND_INFO ? ":h" : ":ho:";
   for (int id; (id = getopt_long(argc, argv, letters, accepted, NULL)) != -1;) {
     if (id == ':') return problem_note(p, 0, "%s needs an argument", argv[optind - 1]);
-    if (id == '?' && optopt > 0 && optopt < KEY)
-      return problem_note(p, 0, "%s has no option -%c", argv[0], optopt);
+    if (id == '?' && (optopt == HELP || optopt >= KEY))
+      return problem_note(p, 0, "%.*s takes no argument", (int)strcspn(argv[optind - 1], "="),
+                          argv[optind - 1]);
+    if (id == '?' && optopt > 0) return problem_note(p, 0, "%s has no option -%c", argv[0], optopt);
     if (id == '?') return problem_note(p, 0, "%s has no option %s", argv[0], argv[optind - 1]);
     if (!apply(command, id, optarg, o, p)) return false;
   }

@@ -88,6 +88,7 @@ static void faults_give_their_line_and_cause(void) {
       {"\u22121,2\n3,4\n", "line 1: column 1: \"\u22121\" is not a number"},
       {"12x 2\n3 4\n", "line 1: column 1: \"12x\" is not a number"},
       {"1 2\n3 4e\n", "line 2: column 2: \"4e\" is not a number"},
+      {"1,2\r\n\x1a", "line 2: column 1: \" \" has a control character"},
       {"1,2\n3;4\n", "line 2: column 1: \"3;4\" is not a number"},
       {"1.5 2\n", "line 1: column 1: \"1.5\" is not a whole number"},
       {"nan 2\n", "line 1: column 1: \"nan\" is not a whole number"},

@@ -18,6 +18,7 @@ misused '--key takes column numbers from 1 to 4096, not "0"' query t in.txt --ke
 misused "need a value" build in.txt -o t --keep all --value none
 misused "--key takes at most 8 columns" build in.txt -o t --key 1,2,3,4,5,6,7,8,9
 misused "dump has no option --keep" dump t --keep sum
+misused "--unsorted takes no argument" dump t --unsorted=yes
 misused "-o needs an argument" dump t -o
 
 roost --version

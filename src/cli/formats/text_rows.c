@@ -18,9 +18,17 @@ static bool may_group_thousands(span cell) {
   return comma && *digits != '0' && comma - digits <= 3 && cell.end - comma == 4;
 }
 
+/* Such as a form feed, or the Ctrl-Z that ends a file joined by Windows' copy. */
+static bool has_control_character(span cell) {
+  for (const char *p = cell.begin; p < cell.end; p++)
+    if ((uint8_t)*p < ' ' && *p != '\t') return true;
+  return false;
+}
+
 /* Why a cell cannot be trusted as a number, or null. */
 static const char *read_cell(span cell, char separator, const text_format *format, number *n) {
   if (!cell_number(cell, n)) {
+    if (has_control_character(cell)) return "has a control character, which is shown as a blank";
     bool has_comma = memchr(cell.begin, ',', (size_t)(cell.end - cell.begin)) != NULL;
     return has_comma && cell_starts_like_number(cell)
                ? "is not a number; write it without thousands separators, and keep to one "
