@@ -73,18 +73,6 @@ struct Combiner {
   }
 };
 
-// A block loads nothing while it merges, so it asks for its next tile beforehand. Tiles of 8-byte
-// words keep the memory busy anyway, and would crowd the cache.
-__device__ void prefetch_tile(const Combining &job, int64_t first) {
-  if (first >= job.inputs.n) return;
-  const int64_t end = least(first + TILE, job.inputs.n);
-  const auto prefetch_column = [&](const char *column, int size) {
-    if (column) prefetch_between(column + first * size, column + end * size);
-  };
-  prefetch_column(job.inputs.keys, job.table.key_size);
-  prefetch_column(job.inputs.values, job.table.value_size);
-}
-
 template <class Record>
 __global__ __launch_bounds__(THREADS, BLOCKS) void combine(const __grid_constant__ Combining job) {
   constexpr slot_shape shape = Record::shape();
@@ -97,7 +85,12 @@ __global__ __launch_bounds__(THREADS, BLOCKS) void combine(const __grid_constant
   const auto n = static_cast<uint32_t>(job.inputs.n);
   Record records[ITEMS];
   for (uint32_t first = blockIdx.x * TILE; first < n; first += gridDim.x * TILE) {
-    if (shape.word == 4 && threadIdx.x == 0) prefetch_tile(job, first + gridDim.x * TILE);
+    // A block loads nothing while it merges, so it asks for its next tile beforehand. Tiles of
+    // 8-byte words keep the memory busy anyway, and would crowd the cache.
+    if (shape.word == 4 && threadIdx.x == 0) {
+      prefetch_rows(job.inputs.keys, job.table.key_size, n, first + gridDim.x * TILE, TILE);
+      prefetch_rows(job.inputs.values, job.table.value_size, n, first + gridDim.x * TILE, TILE);
+    }
     uint32_t left = 0;
 #pragma unroll
     for (unsigned j = 0; j < ITEMS; j++) {

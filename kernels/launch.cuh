@@ -36,6 +36,13 @@ void with_slot_type(slot_shape shape, Function function) {
   return function(Slot<uint64_t, 2>{});
 }
 
+// The same for records that always have a value.
+template <class Function>
+void with_pair_type(slot_shape shape, Function function) {
+  if (shape.word == 4) return function(Slot<uint32_t, 2>{});
+  return function(Slot<uint64_t, 2>{});
+}
+
 // A kernel's limit on shared memory is the process's, so another thread's context could lower it.
 inline std::mutex shared_limit_lock;
 
@@ -149,6 +156,13 @@ __device__ inline void prefetch_between(const void *start, const void *end) {
   const char *first = static_cast<const char *>(start) - reinterpret_cast<uintptr_t>(start) % 16;
   const auto size = static_cast<uint32_t>(static_cast<const char *>(end) - first) / 16 * 16;
   if (size > 0) prefetch(first, size);
+}
+
+// The same for a tile of an optional column of n rows.
+__device__ inline void prefetch_rows(const char *column, int row_size, int64_t n, int64_t first,
+                                     int64_t length) {
+  if (!column || first >= n) return;
+  prefetch_between(column + first * row_size, column + least(first + length, n) * row_size);
 }
 
 __device__ inline uint32_t bin_size(const bin_set &set, uint32_t bin) {

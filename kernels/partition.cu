@@ -273,11 +273,10 @@ __device__ void write_tile(const partition &piece, const Tiling &tiling, const T
 }
 
 // A column of few bytes keeps too few loads in flight. A longer one would crowd the cache.
-__device__ void prefetch_tile(const partition &piece, const Tiling &tiling, uint32_t tile,
-                              const char *column, int size) {
-  if (!column || tiling.length * size > FEW_ITEMS * THREADS * 4 || tile >= tiling.tiles) return;
-  const int64_t first = int64_t{tile} * tiling.length;
-  prefetch_between(column + first * size, column + least(first + tiling.length, piece.n) * size);
+__device__ void prefetch_if_narrow(const partition &piece, const Tiling &tiling, uint32_t tile,
+                                   const char *column, int size) {
+  if (tiling.length * size > FEW_ITEMS * THREADS * 4) return;
+  prefetch_rows(column, size, piece.n, int64_t{tile} * tiling.length, tiling.length);
 }
 
 template <unsigned ITEMS>
@@ -287,8 +286,8 @@ __global__ __launch_bounds__(THREADS,
   auto &memory = dynamic_shared<TileMemory<ITEMS>>();
   const Tile<ITEMS> tile(piece, tiling);
   if (threadIdx.x == 0) {
-    prefetch_tile(piece, tiling, blockIdx.x, piece.values, piece.value_size);
-    prefetch_tile(piece, tiling, blockIdx.x + tiling.lookahead, piece.keys, piece.key_size);
+    prefetch_if_narrow(piece, tiling, blockIdx.x, piece.values, piece.value_size);
+    prefetch_if_narrow(piece, tiling, blockIdx.x + tiling.lookahead, piece.keys, piece.key_size);
   }
   uint32_t labels[ITEMS];
   tile.find_owners(piece, labels, memory.stage);

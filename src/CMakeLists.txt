@@ -29,9 +29,10 @@ if(ROOST_CUDA)
   set(kernels ${PROJECT_SOURCE_DIR}/kernels)
   target_sources(roost_internal PRIVATE
     cuda/backend.c cuda/device.c cuda/group.c cuda/lookup.c cuda/update.c
-    ${kernels}/combine.cu ${kernels}/direct.cu ${kernels}/export.cu ${kernels}/group.cu
-    ${kernels}/lookup.cu ${kernels}/merge.cu ${kernels}/pair_sort.cu ${kernels}/partition.cu
-    ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu ${kernels}/steps.cu)
+    ${kernels}/bin_sizes.cu ${kernels}/combine.cu ${kernels}/direct.cu ${kernels}/export.cu
+    ${kernels}/group.cu ${kernels}/lookup.cu ${kernels}/merge.cu ${kernels}/pair_sort.cu
+    ${kernels}/partition.cu ${kernels}/rebuild.cu ${kernels}/sort.cu ${kernels}/split.cu
+    ${kernels}/steps.cu)
   target_include_directories(roost_internal PRIVATE ${kernels})
   # objcopy cannot make g++'s "unique" symbols local.
   target_compile_options(roost_internal PRIVATE

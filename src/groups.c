@@ -43,7 +43,7 @@ void sort_members(backend *processor, group_plan *plan) {
 void fold_runs(backend *processor, group_plan *plan, group_update *update) {
   sort_members(processor, plan);
   update->groups = plan->groups;
-  int64_t elements = update->value_size / element_size(update->op.type);
+  int64_t elements = value_elements(update).count;
   backend_run(processor, fold_run_step, update, plan->groups.count * elements);
 }
 

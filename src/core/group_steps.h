@@ -115,10 +115,16 @@ ROOST_INLINE void fold_members(const group_update *u, int64_t group, int64_t off
   store_word(element, size, value);
 }
 
-ROOST_INLINE void fold_run(const group_update *u, int64_t i) {
+/* Folds go element by element. */
+ROOST_INLINE slicing value_elements(const group_update *u) {
   int size = element_size(u->op.type);
-  int64_t group = i / (u->value_size / size);
-  fold_members(u, group, i * size - group * u->value_size, u->group_values + i * size);
+  slicing elements = {u->value_size, size, u->value_size / size};
+  return elements;
+}
+
+ROOST_INLINE void fold_run(const group_update *u, int64_t i) {
+  slice part = nth_slice(value_elements(u), i);
+  fold_members(u, part.item, part.offset, u->group_values + part.at);
 }
 
 enum { FOLDED_STRETCH = 32 };
@@ -131,9 +137,7 @@ typedef struct {
 } stretch;
 
 ROOST_INLINE stretch nth_stretch(const group_update *u, int length, int64_t i) {
-  int size = element_size(u->op.type);
-  slicing elements = {u->value_size, size, u->value_size / size};
-  slice part = nth_slice(elements, i);
+  slice part = nth_slice(value_elements(u), i);
   stretch members = {part.item * length, least((part.item + 1) * length, u->groups.n), part.offset};
   return members;
 }

@@ -167,8 +167,7 @@ static void fold_values(write_plan *p) {
   backend *processor = p->table->context->backend;
   row_update *write = &p->write;
   const group_update *update = &write->update;
-  int size = element_size(update->op.type);
-  write->cut = (slicing){update->value_size, size, update->value_size / size};
+  write->cut = value_elements(update);
   if (p->table->options.ordered && sums_reals(&update->op)) {
     sort_inputs(p);
     backend_run(processor, fold_in_order_step, write,
