@@ -16,7 +16,8 @@
   X(find_reach, reach_search)     \
   X(move_spanned_value, spanned_values)
 
-enum { SAMPLE_KEYS = 2048, SAMPLE_CELLS = 2 * SAMPLE_KEYS };
+/* Sparse cells, because the sample lasts as long as its longest probe. */
+enum { SAMPLE_KEYS = 2048, SAMPLE_CELLS = 8 * SAMPLE_KEYS };
 
 typedef struct {
   const char *keys;
