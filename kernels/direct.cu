@@ -2,6 +2,7 @@
 // updates the keys that are present and adds those that need no eviction. The second elects one
 // input for each key that is left, and evicts to add it.
 #include "displace.cuh"
+#include "shortcut.cuh"
 
 namespace {
 
@@ -98,17 +99,23 @@ __global__ __launch_bounds__(THREADS) void add(const __grid_constant__ direct_pa
   uint32_t added = 0;
   uint32_t waiting = 0;
   bool housed = true;
-  for (uint32_t at = works(spread) && worker < workers ? worker : listed; at < listed;
-       at += workers) {
+  // A worker with a warp to itself has the other lanes look for a shortcut.
+  const bool scouts = 1U << spread == WARP && adds_at_once<Record>(pass);
+  const bool takes_part = worker < workers && (scouts || works(spread));
+  for (uint32_t at = takes_part ? worker : listed; at < listed; at += workers) {
     const uint32_t i = pass.list[at];
     const entry input = input_of<Record>(pass, i);
+    Shortcut<Record> shortcut = {};
+    if (scouts) shortcut.find(pass.table, input.tag);
+    if (!works(spread)) continue;
     if (!housed || !arrives_first(pass.cells, cells, input.tag) ||
         (counted && atomic_count(&pass.counts->wanted, 1) >= pass.room)) {
       waiting++;
       continue;
     }
     report(pass, i, ROOST_ABSENT);
-    housed = layout_add(Record::shape(), &pass.table, input, adds_at_once<Record>(pass),
+    const bool crowded = adds_at_once<Record>(pass) && shortcut.moves == 0;
+    housed = layout_add(Record::shape(), &pass.table, shortcut.take(input), crowded,
                         &pass.counts->homeless);
     added++;
   }

@@ -1,4 +1,5 @@
-/* A long insert into a large, well-filled table, where a GPU moves entries while it searches. */
+/* Direct inserts into a large, well-filled table. In a long one a GPU moves entries while it
+ * searches, and in a short one its walks take shortcuts. */
 #include <stdlib.h>
 
 #include "harness/calls.h"
@@ -27,16 +28,20 @@ static void call_on_range(const scene *s, batch_call call, int64_t first, int64_
 /* Equal keys stand side by side, and also far apart. */
 static int64_t new_key_at(int64_t place) { return place / 2 % NEW_KEYS; }
 
-static void insert_new_keys(const scene *s) {
+static void insert_new_keys(const scene *s, int64_t a_call) {
   for (int64_t i = 0; i < INPUTS; i++) {
     store_bits(s->keys, i, s->size, scramble((uint64_t)(s->old_end + new_key_at(i)), s->size));
     store_bits(s->values, i, s->size, (uint64_t)i);
   }
-  CHECK_OK(run_batch(s->table,
-                     (batch){INSERT, ROOST_SUM, INPUTS, s->keys, s->values, NULL, s->outcome}));
+  for (int64_t i = 0; i < INPUTS; i += a_call) {
+    const char *keys = (char *)s->keys + i * s->size;
+    const char *values = (char *)s->values + i * s->size;
+    CHECK_OK(run_batch(s->table,
+                       (batch){INSERT, ROOST_SUM, a_call, keys, values, NULL, s->outcome + i}));
+  }
 }
 
-static void check_displacing(int size) {
+static void check_displacing(int size, int64_t a_call) {
   describe("%d+%d bytes", size, size);
   roost_table_options options = table_options(size, size, ROOST_BYTES);
   options.capacity = PAYLOAD / (2 * size);
@@ -48,7 +53,7 @@ static void check_displacing(int size) {
                    zeroed(INPUTS, 1)};
   call_on_range(&s, INSERT, 0, s.old_end);
   call_on_range(&s, ERASE, 0, ERASED);
-  insert_new_keys(&s);
+  insert_new_keys(&s, a_call);
   CHECK_EQUAL(size_of(s.table), s.old_end - ERASED + NEW_KEYS);
 
   const int64_t kept = s.old_end - ERASED;
@@ -78,6 +83,12 @@ static void check_displacing(int size) {
 
 TEST(entries_that_move_during_an_insert_stay_whole_and_single) {
   if (skip_unless_alone_on_a_gpu()) return;
-  check_displacing(4);
-  check_displacing(8);
+  check_displacing(4, INPUTS);
+  check_displacing(8, INPUTS);
+}
+
+TEST(entries_that_take_shortcuts_stay_whole_and_single) {
+  if (skip_unless_alone_on_a_gpu()) return;
+  check_displacing(4, INPUTS / 100);
+  check_displacing(8, INPUTS / 100);
 }
