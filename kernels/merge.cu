@@ -10,9 +10,9 @@ namespace {
 
 constexpr unsigned FILTER_BITS = 11;
 
-template <class Record>
+template <class Record, unsigned THREADS>
 struct Workspace {
-  SharedPage<Record> page;
+  SharedPage<Record, THREADS> page;
   uint4 filter[(1 << FILTER_BITS) / 4];
   uint32_t changes;      // keys added or erased
   uint32_t spill_first;  // for a page that is given up
@@ -35,17 +35,18 @@ __device__ bool win_election(uint4 *filter, uint64_t hash, uint32_t round) {
 
 // Without HOUSES, a page with a homeless entry is given up. That is rare below the highest loads,
 // and saves the others 4% of their time.
-template <class Record, bool HOUSES>
+template <class Record, unsigned THREADS, bool HOUSES>
 struct Merger {
+  using Records = Chunk<Record, THREADS>;
   const merge_pass &pass;
-  Workspace<Record> &shared;
+  Workspace<Record, THREADS> &shared;
   uint64_t flip;
   bool blank, packed;
   uint32_t changes;
 
   // Returns the records that found their key. All search before any writes, and each keeps its
   // slot's offset in place of its tag; the offset's lowest bit is free for once_filled.
-  __device__ uint32_t update_present(Chunk<Record> &chunk, uint32_t waiting) {
+  __device__ uint32_t update_present(Records &chunk, uint32_t waiting) {
     char *page = shared.page.bytes();
     const uint32_t found = chunk.select(waiting, [&](Record &record) {
       const page_hit hit = page_find(Record::shape(), page, record.flipped(flip).tag, false);
@@ -56,6 +57,7 @@ struct Merger {
     __syncthreads();
     return chunk.select(found, [&](Record record) {
       const auto offset = static_cast<uint32_t>(record.tag());
+      shared.page.note_change(offset);
       return update_slot(Record::shape(), &pass.table, &pass.op, page + (offset & ~1U), offset & 1,
                          record.value());
     });
@@ -63,11 +65,11 @@ struct Merger {
 
   __device__ bool has_homeless() const { return HOUSES && shared.homeless.count > 0; }
 
-  __device__ bool any_homeless(const Chunk<Record> &chunk, uint32_t set, bool first_round) const {
+  __device__ bool any_homeless(const Records &chunk, uint32_t set, bool first_round) const {
     const bool in_overflow = first_round && pass.table.overflow.live > 0;
     if (!in_overflow && !has_homeless()) return false;
     bool found = false;
-    for_each_item(set, [&](uint32_t index) {
+    Records::for_each(set, [&](uint32_t index) {
       const uint64_t hash = chunk.source[index].tag();
       found |= (HOUSES && shared.homeless.has(hash)) ||
                (in_overflow && overflow_find(Record::shape(), &pass.table.overflow, hash) >= 0);
@@ -76,7 +78,7 @@ struct Merger {
   }
 
   // False if an entry was lost.
-  __device__ bool add(Chunk<Record> &chunk, uint32_t elected) {
+  __device__ bool add(Records &chunk, uint32_t elected) {
     const auto house = [&](entry e) {
       return HOUSES && shared.homeless.take({e.tag ^ flip, e.value});
     };
@@ -85,7 +87,7 @@ struct Merger {
   }
 
   // Leaves in `absent` the records that did not find their key. False if the page must be given up.
-  __device__ bool apply(Chunk<Record> &chunk, uint32_t waiting, uint32_t &absent) {
+  __device__ bool apply(Records &chunk, uint32_t waiting, uint32_t &absent) {
     absent = 0;
     for (uint32_t round = 0;; round++) {
       const uint32_t present = blank ? 0 : update_present(chunk, waiting);
@@ -97,7 +99,7 @@ struct Merger {
         __syncthreads();
         return true;
       }
-      for (unsigned i = threadIdx.x; i < (1 << FILTER_BITS) / 4; i += PAGE_THREADS) {
+      for (unsigned i = threadIdx.x; i < (1 << FILTER_BITS) / 4; i += THREADS) {
         shared.filter[i] = uint4{};
       }
       if (!__syncthreads_or(waiting != 0)) return true;
@@ -147,14 +149,14 @@ struct Merger {
     }
     __syncthreads();
     auto *records = reinterpret_cast<Record *>(arena.records);
-    for (uint32_t i = threadIdx.x; i < size; i += PAGE_THREADS) {
+    for (uint32_t i = threadIdx.x; i < size; i += THREADS) {
       records[shared.spill_first + i] = records[first + i];
       if (arena.origins) arena.origins[shared.spill_first + i] = arena.origins[first + i];
     }
   }
 
   __device__ void report(uint32_t first, uint32_t loaded, uint32_t absent) const {
-    for_each_item(pass.usually_absent ? loaded ^ absent : absent, [&](uint32_t index) {
+    Records::for_each(pass.usually_absent ? loaded ^ absent : absent, [&](uint32_t index) {
       atomic_set_bit(pass.unusual, pass.arena.origins[first + index]);
     });
   }
@@ -173,25 +175,24 @@ __device__ void prefetch_bin(const merge_pass &pass, uint32_t bin) {
   const uint32_t size = bin < pass.pages.bins ? bin_size(pass.pages, bin) : 0;
   if (size == 0) return;
   prefetch(slot_at(Record::shape(), pass.arena.records, pass.pages.first + bin * pass.pages.room),
-           (min(size, Chunk<Record>::LENGTH) * sizeof(Record) + 15) / 16 * 16);
+           (min(size * uint32_t{sizeof(Record)}, uint32_t{PAGE_BYTES}) + 15) / 16 * 16);
   if (!pass.pages_are_empty) prefetch(page_of_bin<Record>(pass, bin).slots, PAGE_BYTES);
 }
 
-template <class Record, bool HOUSES>
-__global__ __launch_bounds__(PAGE_THREADS,
-                             PAGE_BLOCKS) void merge(const __grid_constant__ merge_pass pass,
-                                                     uint32_t lookahead) {
-  if (threadIdx.x == PAGE_THREADS - 1) prefetch_bin<Record>(pass, blockIdx.x + lookahead);
+template <class Record, unsigned THREADS, bool HOUSES>
+__global__ __launch_bounds__(THREADS, PAGE_BLOCKS<THREADS>) void merge(
+    const __grid_constant__ merge_pass pass, uint32_t lookahead) {
+  if (threadIdx.x == THREADS - 1) prefetch_bin<Record>(pass, blockIdx.x + lookahead);
   const uint32_t size = bin_size(pass.pages, blockIdx.x);
   if (size == 0) return;
   const uint32_t first = pass.pages.first + blockIdx.x * pass.pages.room;
   const page_ref home = page_of_bin<Record>(pass, blockIdx.x);
   const Record *records = reinterpret_cast<const Record *>(pass.arena.records) + first;
-  auto &shared = dynamic_shared<Workspace<Record>>();
-  Merger<Record, HOUSES> merger = {
+  auto &shared = dynamic_shared<Workspace<Record, THREADS>>();
+  Merger<Record, THREADS, HOUSES> merger = {
       pass, shared, home.flip, pass.pages_are_empty, pass.pages_are_empty, 0};
 
-  Chunk<Record> chunk;
+  Chunk<Record, THREADS> chunk;
   uint32_t loaded = chunk.load(records, size);
   if (pass.pages_are_empty) {
     shared.page.clear();
@@ -206,12 +207,11 @@ __global__ __launch_bounds__(PAGE_THREADS,
     uint32_t absent = 0;
     if (!merger.apply(chunk, loaded, absent)) return merger.spill(first, size);
     if (pass.unusual) merger.report(first + done, loaded, absent);
-    done += Chunk<Record>::LENGTH;
+    done += chunk.LENGTH;
     if (done >= size) break;
   }
   if (!merger.commit()) return merger.spill(first, size);
-  const bool values_changed = pass.op.action == ASSIGN || pass.op.action == ACCUMULATE;
-  if ((merger.changes > 0 || values_changed) && !pass.counts_only) shared.page.store(home.slots);
+  if (!pass.counts_only) shared.page.store(home.slots, !pass.pages_are_empty);
 }
 
 constexpr unsigned OUTCOMES_A_THREAD = 8;
@@ -227,15 +227,32 @@ __global__ void write_outcomes(const uint32_t *unusual, bool usually_absent, uin
   }
 }
 
+template <class Record, unsigned THREADS>
+void launch_blocks_of(gpu_queue *queue, const merge_pass &pass) {
+  launch(queue, pass.houses ? merge<Record, THREADS, true> : merge<Record, THREADS, false>,
+         pass.pages.bins, THREADS, sizeof(Workspace<Record, THREADS>), pass,
+         static_cast<uint32_t>(queue->processors));
+}
+
+// With a short bin, a block mostly waits. Smaller blocks then keep more pages in hand, if their
+// shared memory allows. Pages of 16-byte slots gain nothing by that.
+template <class Record>
+void launch_blocks(gpu_queue *queue, const merge_pass &pass) {
+  constexpr unsigned FEW = PAGE_THREADS / 2;
+  if constexpr (sizeof(Record) < 16) {
+    const bool more_fit =
+        3 * sizeof(Workspace<Record, FEW>) <= static_cast<size_t>(queue->shared_bytes);
+    if (more_fit && pass.pages.room <= Chunk<Record, FEW>::LENGTH)
+      return launch_blocks_of<Record, FEW>(queue, pass);
+  }
+  launch_blocks_of<Record, PAGE_THREADS>(queue, pass);
+}
+
 }  // namespace
 
 void launch_merge(gpu_queue *queue, const merge_pass *pass) {
-  with_slot_type(pass->table.shape, [&](auto record) {
-    using Record = decltype(record);
-    launch(queue, pass->houses ? merge<Record, true> : merge<Record, false>, pass->pages.bins,
-           PAGE_THREADS, sizeof(Workspace<Record>), *pass,
-           static_cast<uint32_t>(queue->processors));
-  });
+  with_slot_type(pass->table.shape,
+                 [&](auto record) { launch_blocks<decltype(record)>(queue, *pass); });
 }
 
 void launch_outcomes(gpu_queue *queue, const merge_pass *pass, uint8_t *outcome, int64_t n) {

@@ -4,10 +4,9 @@
 namespace {
 
 template <class Record>
-__global__ __launch_bounds__(PAGE_THREADS,
-                             PAGE_BLOCKS) void rebuild(const __grid_constant__ layout from,
-                                                       const __grid_constant__ layout to,
-                                                       uint32_t segment_index, tally *counts) {
+__global__ __launch_bounds__(PAGE_THREADS, PAGE_BLOCKS<PAGE_THREADS>) void rebuild(
+    const __grid_constant__ layout from, const __grid_constant__ layout to, uint32_t segment_index,
+    tally *counts) {
   constexpr slot_shape shape = Record::shape();
   auto &page = dynamic_shared<SharedPage<Record>>();
   const page_ref home = page_in(shape, &to, segment_index, blockIdx.x);
@@ -29,7 +28,7 @@ __global__ __launch_bounds__(PAGE_THREADS,
     });
     position = page_start(&from, old, 1);
   }
-  page.store(home.slots);
+  page.store(home.slots, false);
 }
 
 }  // namespace

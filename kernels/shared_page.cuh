@@ -4,24 +4,25 @@
 
 #include "launch.cuh"
 
-constexpr unsigned PAGE_THREADS = 512;
+constexpr unsigned PAGE_THREADS = 512;  // hold a whole page's worth of records
 // Blocks to a multiprocessor: while one waits for memory or a long walk, the others work.
+template <unsigned THREADS>
 #if __CUDA_ARCH__ == 750
 constexpr unsigned PAGE_BLOCKS = 1;
 #else
-constexpr unsigned PAGE_BLOCKS = 2;
+constexpr unsigned PAGE_BLOCKS = 2 * PAGE_THREADS / THREADS;
 #endif
 
 // Up to a page's worth of records, in the registers of a block. A set of a thread's items is a
 // mask.
-template <class Record>
+template <class Record, unsigned THREADS = PAGE_THREADS>
 struct Chunk {
-  static constexpr unsigned LENGTH = PAGE_BYTES / sizeof(Record);
-  static constexpr unsigned ITEMS = LENGTH / PAGE_THREADS;
+  static constexpr unsigned ITEMS = PAGE_BYTES / sizeof(Record) / PAGE_THREADS;
+  static constexpr unsigned LENGTH = ITEMS * THREADS;
   const Record *source;
   Record items[ITEMS];
 
-  __device__ static uint32_t index(unsigned item) { return item * PAGE_THREADS + threadIdx.x; }
+  __device__ static uint32_t index(unsigned item) { return item * THREADS + threadIdx.x; }
 
   // Returns the items that it got.
   __device__ uint32_t load(const Record *records, uint32_t n) {
@@ -51,23 +52,25 @@ struct Chunk {
     }
     return passed;
   }
+
+  // Calls a function with the index of each item of a set.
+  template <class Function>
+  __device__ static void for_each(uint32_t set, Function function) {
+    for (; set != 0; set &= set - 1) function(index(__ffs(static_cast<int>(set)) - 1));
+  }
 };
 
-// Calls a function with the index of each item of a set.
-template <class Function>
-__device__ void for_each_item(uint32_t set, Function function) {
-  for (; set != 0; set &= set - 1)
-    function((__ffs(static_cast<int>(set)) - 1) * PAGE_THREADS + threadIdx.x);
-}
-
-template <class Record>
+template <class Record, unsigned THREADS = PAGE_THREADS>
 struct SharedPage {
   static constexpr unsigned QUARTERS = PAGE_BYTES / sizeof(uint4);
   static constexpr unsigned BUCKET_SLOTS = BUCKET_BYTES / sizeof(Record);
+  static constexpr uint32_t CHANGED = UINT32_MAX;
 
   uint4 quarters[QUARTERS];
   uint32_t filled[PAGE_BUCKETS];  // valid after clear or pack
-  uint16_t crowded[Chunk<Record>::LENGTH];
+  // A loaded bucket holds what it does at home while this equals filled, which every move raises.
+  uint32_t filled_at_home[PAGE_BUCKETS];
+  uint16_t crowded[Chunk<Record, THREADS>::LENGTH];
   uint32_t crowded_count;
 
   __device__ char *bytes() { return reinterpret_cast<char *>(quarters); }
@@ -78,21 +81,23 @@ struct SharedPage {
   // These three need a barrier before the page is used.
   __device__ void clear() {
 #pragma unroll
-    for (unsigned i = 0; i < QUARTERS; i += PAGE_THREADS) quarters[i + threadIdx.x] = uint4{};
-    for (unsigned b = threadIdx.x; b < PAGE_BUCKETS; b += PAGE_THREADS) filled[b] = 0;
+    for (unsigned i = 0; i < QUARTERS; i += THREADS) quarters[i + threadIdx.x] = uint4{};
+    for (unsigned b = threadIdx.x; b < PAGE_BUCKETS; b += THREADS) filled[b] = 0;
     if (threadIdx.x == 0) crowded_count = 0;
   }
 
   __device__ void load(const char *home) {
 #pragma unroll
-    for (unsigned i = 0; i < QUARTERS; i += PAGE_THREADS) {
+    for (unsigned i = 0; i < QUARTERS; i += THREADS) {
       quarters[i + threadIdx.x] = __ldcs(reinterpret_cast<const uint4 *>(home) + i + threadIdx.x);
     }
+    for (unsigned b = threadIdx.x; b < PAGE_BUCKETS; b += THREADS)
+      filled[b] = filled_at_home[b] = 0;
   }
 
   // Moves each bucket's entries to its front, and counts them.
   __device__ void pack() {
-    for (unsigned b = threadIdx.x; b < PAGE_BUCKETS; b += PAGE_THREADS) {
+    for (unsigned b = threadIdx.x; b < PAGE_BUCKETS; b += THREADS) {
       Record *slots = bucket(b);
       uint32_t live = 0;
 #pragma unroll
@@ -101,6 +106,7 @@ struct SharedPage {
         live |= static_cast<uint32_t>(!is_vacant(slots[slot].tag())) << slot;
       }
       filled[b] = __popc(live);
+      filled_at_home[b] |= __popc(live);  // it is 0 or CHANGED
       while ((live & (live + 1)) != 0) {
         const int hole = __ffs(static_cast<int>(~live)) - 1;
         const int last = 31 - __clz(static_cast<int>(live));
@@ -113,9 +119,14 @@ struct SharedPage {
     if (threadIdx.x == 0) crowded_count = 0;
   }
 
-  __device__ void store(char *home) const {
+  __device__ void note_change(uint32_t offset) { filled_at_home[offset / BUCKET_BYTES] = CHANGED; }
+
+  // A page that was loaded need only store the buckets that have changed.
+  __device__ void store(char *home, bool was_loaded) const {
 #pragma unroll
-    for (unsigned i = 0; i < QUARTERS; i += PAGE_THREADS) {
+    for (unsigned i = 0; i < QUARTERS; i += THREADS) {
+      const unsigned b = (i + threadIdx.x) / (QUARTERS / PAGE_BUCKETS);
+      if (was_loaded && filled[b] == filled_at_home[b]) continue;
       __stcs(reinterpret_cast<uint4 *>(home) + i + threadIdx.x, quarters[i + threadIdx.x]);
     }
   }
@@ -124,7 +135,8 @@ struct SharedPage {
   // dealt out afresh, so that the slow walks fill whole warps. Returns whether any was homeless,
   // and needs a barrier before it is called again. homeless(entry) says whether to go on.
   template <class Homeless>
-  __device__ bool add(Chunk<Record> &chunk, uint32_t set, uint64_t flip, Homeless homeless) {
+  __device__ bool add(Chunk<Record, THREADS> &chunk, uint32_t set, uint64_t flip,
+                      Homeless homeless) {
     const uint32_t left = chunk.select(set, [&](Record record) {
       const uint32_t first = first_bucket(record.tag());
       const int slot = reserve_slot(Record::shape(), filled, first);
@@ -132,12 +144,12 @@ struct SharedPage {
       return slot < 0;
     });
     uint32_t place = left ? atomicAdd(&crowded_count, __popc(left)) : 0;
-    for_each_item(left, [&](uint32_t index) { crowded[place++] = index; });
+    chunk.for_each(left, [&](uint32_t index) { crowded[place++] = index; });
     __syncthreads();
 
     bool failed = false;
     const uint32_t count = crowded_count;
-    for (uint32_t i = threadIdx.x; i < count; i += PAGE_THREADS) {
+    for (uint32_t i = threadIdx.x; i < count; i += THREADS) {
       entry moving = chunk.source[crowded[i]].flipped(flip);
       if (page_add(Record::shape(), bytes(), filled, false, &moving)) continue;
       failed = true;
