@@ -3,9 +3,6 @@
  * collective, and a rank's work in them follows its messages, not the rank count. */
 #include "state.h"
 
-/* An exchange of records may be in flight meanwhile. */
-enum { TAG_WORDS = TAG_RECORDS + 1 };
-
 static roost_status post_words(roost_context *context, rank_span others, bool outgoing, int words,
                                int64_t *array, int *count) {
   roost_status status = ROOST_OK;

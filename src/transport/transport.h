@@ -6,7 +6,8 @@
 
 #include "roost.h"
 
-enum { TAG_BREAKAGE, TAG_RECORDS };
+/* A timetable's words have their own, because records may be in flight meanwhile. */
+enum { TAG_BREAKAGE, TAG_RECORDS, TAG_WORDS };
 
 /* MPI counts in int. */
 enum { LONGEST_MESSAGE = 1 << 30 };
