@@ -20,7 +20,7 @@ TEST(a_stream_that_is_being_captured_is_left_alone) {
 }
 
 TEST(too_little_room_on_one_rank_leaves_no_work_on_the_others) {
-  if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
+  if (skip_unless_hosts_stand_in()) return;
   roost_context *context = new_context(NULL);
   roost_table *table = new_table(context, table_options(8, 8, ROOST_U64));
   const int64_t key = 1;
@@ -36,7 +36,7 @@ TEST(too_little_room_on_one_rank_leaves_no_work_on_the_others) {
 }
 
 static void fail_in_insert(mishap planned) {
-  if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
+  if (skip_unless_hosts_stand_in()) return;
   enum { KEYS = 20000 };
   roost_context *context = new_context(NULL);
   roost_table *table = new_table(context, table_options(8, 0, ROOST_BYTES));

@@ -196,7 +196,7 @@ TEST(the_contacts_of_batches_that_take_turns_grow_no_faster_than_the_ranks) {
 }
 
 TEST(the_parts_of_an_ordered_batch_pass_through_buffers) {
-  if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
+  if (skip_unless_hosts_stand_in()) return;
   roost_context_options limits = ROOST_CONTEXT_OPTIONS_INIT;
   limits.scratch_limit = TIGHT_SCRATCH;
   roost_context *context = new_context(&limits);

@@ -132,7 +132,7 @@ static roost_context *context_that_reaches_nothing(void) {
 }
 
 TEST(windows_of_values_pass_through_buffers) {
-  if (skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs")) return;
+  if (skip_unless_hosts_stand_in()) return;
   roost_context *context = context_that_reaches_nothing();
   mirror m = mirror_create(context, kind_options(5));
   mirror_call(&m, INSERT, 2000, random_keys(12, 2000, 100), random_values(m.options, 2000));

@@ -52,6 +52,10 @@ bool skip_unless_alone_on_a_gpu(void) {
 
 bool skip_lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
 
+bool skip_unless_hosts_stand_in(void) {
+  return skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs");
+}
+
 bool skip_without_gpu(void) { return skip_if(!rig.cuda, "needs the CUDA back end"); }
 
 bool skip_tiny_scale(void) {

@@ -37,6 +37,8 @@ bool skip_long_batches(void);
 /* The same, and also on several ranks. */
 bool skip_unless_alone_on_a_gpu(void);
 bool skip_lone_rank(void);
+/* For a case in which several ranks of the host back end play GPUs. */
+bool skip_unless_hosts_stand_in(void);
 bool skip_without_gpu(void);
 bool skip_tiny_scale(void);
 /* Zeroed memory that lasts until the case ends. */
