@@ -199,6 +199,13 @@ static bool complain(bench_options *o, const char *cause, const char *argument) 
   return false;
 }
 
+/* Within a group of letters, as in -xy, getopt has not yet moved past the word at fault. */
+static bool complain_of_option(bench_options *o, char **argv, int began_at) {
+  bool is_long = optind > began_at && strncmp(argv[optind - 1], "--", 2) == 0;
+  const char letter[] = {'-', (char)optopt, '\0'};
+  return complain(o, "unknown option", is_long ? argv[optind - 1] : letter);
+}
+
 bool parse_bench_options(int argc, char **argv, bench_options *o) {
   *o = (bench_options){.keys = NOT_GIVEN,
                        .key_size = NOT_GIVEN,
@@ -209,8 +216,9 @@ bool parse_bench_options(int argc, char **argv, bench_options *o) {
                        .seed = 1};
   int letter = 0;
   int index = 0;
-  while ((letter = getopt_long(argc, argv, ":h", known_options, &index)) != -1) {
-    if (letter == '?') return complain(o, "unknown option", argv[optind - 1]);
+  for (int at = optind; (letter = getopt_long(argc, argv, ":h", known_options, &index)) != -1;
+       at = optind) {
+    if (letter == '?') return complain_of_option(o, argv, at);
     if (letter == ':') return complain(o, "a value must follow", argv[optind - 1]);
     if (letter == 'h' || known_options[index].has_arg == no_argument) {
       take_flag(letter, o);

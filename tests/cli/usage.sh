@@ -20,6 +20,9 @@ misused "--key takes at most 8 columns" build in.txt -o t --key 1,2,3,4,5,6,7,8,
 misused "dump has no option --keep" dump t --keep sum
 misused "--unsorted takes no argument" dump t --unsorted=yes
 misused "-o needs an argument" dump t -o
+misused "unknown option '-x'" bench -xy
+misused "unknown option '-c'" bench --csv -cy
+misused "unknown option '--cvs'" bench --cvs
 
 roost --version
 has_line '^roost [0-9]+\.[0-9]+\.[0-9]+$'
