@@ -195,6 +195,18 @@ TEST(the_contacts_of_batches_that_take_turns_grow_no_faster_than_the_ranks) {
   mirror_destroy(&t.m);
 }
 
+/* In the last turn only the last rank sends, and the route must not go on believing that. */
+TEST(all_ranks_are_heard_again_after_turns) {
+  enum { N = (TIGHT_SCRATCH / 4) + 1 };
+  if (skip_lone_rank()) return;
+  numbered t = numbered_create(tight_context(), 8, true);
+  request r = random_request(&t, is_culprit() ? N : 50, N);
+  r.outcome = NULL;
+  number(&t, r);
+  mirror_range(&t.m, INSERT, N, 10 * (int64_t)rig.ranks);
+  mirror_destroy(&t.m);
+}
+
 TEST(the_parts_of_an_ordered_batch_pass_through_buffers) {
   if (skip_unless_hosts_stand_in()) return;
   roost_context_options limits = ROOST_CONTEXT_OPTIONS_INIT;
