@@ -46,7 +46,8 @@ struct Shortcut {
     far = __shfl_sync(ALL_LANES, far, lowest_bit(ways));
   }
 
-  // Returns the entry that is left without a slot. Both are tagged with their hashes.
+  // Evicts from full buckets only, so an entry is always left without a slot, and is returned.
+  // Both are tagged with their hashes.
   __device__ entry take(entry added) const {
     constexpr slot_shape shape = Record::shape();
     if (moves == 0) return added;
