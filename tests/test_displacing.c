@@ -1,8 +1,10 @@
-/* Direct inserts into a large, well-filled table. In a long one a GPU moves entries while it
+/* Direct inserts into a well-filled table. In a long one a GPU moves entries while it
  * searches, and in a short one its walks take shortcuts. */
 #include <stdlib.h>
 
 #include "harness/calls.h"
+#include "harness/inputs.h"
+#include "harness/mirror.h"
 #include "harness/values.h"
 
 /* The batch is too short against the table to be streamed. */
@@ -91,4 +93,21 @@ TEST(entries_that_take_shortcuts_stay_whole_and_single) {
   if (skip_unless_alone_on_a_gpu()) return;
   check_displacing(4, INPUTS / 100);
   check_displacing(8, INPUTS / 100);
+}
+
+/* The last keys of a small, crowded table all walk at once, and so change each other's ways. */
+TEST(shortcuts_that_cross_lose_no_entry) {
+  if (skip_unless_alone_on_a_gpu()) return;
+  enum { TABLES = 20, CAPACITY = 3850, LAST = 300 };
+  roost_table_options options = table_options(8, 8, ROOST_BYTES);
+  options.capacity = CAPACITY;
+  options.max_load = 0.95;
+  const void *keys = key_range(8, 0, CAPACITY);
+  for (int i = 0; i < TABLES; i++) {
+    mirror m = mirror_create(default_context(), options);
+    mirror_call(&m, INSERT, CAPACITY - LAST, keys, random_values(options, CAPACITY - LAST));
+    mirror_call(&m, INSERT, LAST, element(keys, CAPACITY - LAST, 8), random_values(options, LAST));
+    mirror_call(&m, FIND, CAPACITY, keys, NULL);
+    mirror_destroy(&m);
+  }
 }
