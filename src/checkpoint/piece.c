@@ -8,6 +8,8 @@
 
 /* Long enough for a parallel file system, and short enough to stay in the last-level cache. */
 enum { PIECE_BYTES = 4 << 20 };
+/* For all of a call's pieces. Fresh memory is slow to touch, which a small file would notice. */
+enum { ALL_PIECES_BYTES = 16 << 20 };
 
 enum { TRUNCATED = -1 }; /* an error that has no errno */
 
@@ -49,7 +51,8 @@ roost_status move_bytes(open_file file, void *bytes, int64_t length, int64_t off
 
 roost_status allocate_pieces(const roost_context *context, open_file file,
                              const roost_file_info *info, file_piece *pieces, int count) {
-  int64_t bytes = least(PIECE_BYTES, context->backend->scratch.limit / count);
+  int64_t bytes =
+      least(PIECE_BYTES, least(ALL_PIECES_BYTES, context->backend->scratch.limit) / count);
   int64_t room = most(1, least(bytes / (info->key_size + info->value_size), info->entries));
   bool allocated = true;
   for (file_piece *piece = pieces; piece < pieces + count; piece++) {
