@@ -185,17 +185,23 @@ size_t shared_per_record(const record_arena &arena) {
   return arena.shape.size + (arena.origins ? sizeof(uint16_t) : 0);
 }
 
-// The longer a tile, the longer its runs.
-uint32_t tile_length(const gpu_queue *queue, const record_arena &arena) {
-  const size_t fitting = (queue->shared_bytes - sizeof(Runs) - 1024) / shared_per_record(arena);
-  return THREADS *
-         std::min(items_a_thread(arena.shape.size), static_cast<unsigned>(fitting / THREADS));
+// The longer a tile, the longer its runs. But a short batch is shared among all multiprocessors,
+// unless it leaves a trail, which has room for long tiles only.
+uint32_t tile_length(const gpu_queue *queue, const split_pass &pass) {
+  const size_t fitting =
+      (queue->shared_bytes - sizeof(Runs) - 1024) / shared_per_record(pass.arena);
+  unsigned items =
+      std::min(items_a_thread(pass.arena.shape.size), static_cast<unsigned>(fitting / THREADS));
+  if (pass.from.bins == 0 && !pass.trail.places) {
+    items = std::clamp(blocks_for(pass.inputs.n, int64_t{THREADS} * queue->processors), 1U, items);
+  }
+  return THREADS * items;
 }
 
 }  // namespace
 
 void launch_split(gpu_queue *queue, const split_pass *pass) {
-  const uint32_t length = tile_length(queue, pass->arena);
+  const uint32_t length = tile_length(queue, *pass);
   const bool binned = pass->from.bins > 0;
   const unsigned tiles = blocks_for(binned ? pass->from.room : pass->inputs.n, length);
   with_slot_type(pass->arena.shape, [&](auto record) {
@@ -206,7 +212,7 @@ void launch_split(gpu_queue *queue, const split_pass *pass) {
 
 void launch_unsplit(gpu_queue *queue, const split_pass *pass, const void *sorted, int sorted_size,
                     void *restored, int restored_size) {
-  const uint32_t length = tile_length(queue, pass->arena);
+  const uint32_t length = tile_length(queue, *pass);
   const auto launch_as = [&](auto from, auto to) {
     launch(queue, unsplit<decltype(from), decltype(to)>, blocks_for(pass->inputs.n, length),
            THREADS, length * sizeof to, pass->trail, pass->to.bins,
