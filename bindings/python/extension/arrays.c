@@ -47,7 +47,8 @@ static bool numpy_locate(array_facts *facts) {
   return numpy_address(facts->array, &facts->address);
 }
 
-static PyObject *numpy_make(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row) {
+static PyObject *numpy_make(PyObject *maker, const array_library *library, Py_ssize_t n,
+                            PyObject *row) {
   (void)library;
   PyObject *shape = shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE));
   if (!shape) return NULL;
@@ -73,7 +74,8 @@ static bool cupy_locate(array_facts *facts) {
 }
 
 /* The two steps of cupy.ndarray(shape, dtype), whose wrappers take as long again. */
-static PyObject *cupy_make(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row) {
+static PyObject *cupy_make(PyObject *maker, const array_library *library, Py_ssize_t n,
+                           PyObject *row) {
   (void)library;
   PyObject *rest = PyTuple_GetItem(row, ROW_SHAPE);
   PyObject *shape = PyTuple_Size(rest) ? shape_of_rows(n, rest) : PyLong_FromSsize_t(n);
@@ -91,12 +93,9 @@ static bool cupy_stream_handle(PyObject *stream, void **handle) {
 
 /* ---- PyTorch ---- */
 
-/* Looks a dtype up in one of the library's two tables, which raise for one that they lack. */
-static PyObject *translate(PyObject *library, PyObject *table_name, PyObject *dtype) {
-  PyObject *table = PyObject_GetAttr(library, table_name);
-  PyObject *translated = table ? PyObject_GetItem(table, dtype) : NULL;
-  Py_XDECREF(table);
-  return translated;
+static PyObject *translate(PyObject *table, PyObject *dtype, const char *rejection) {
+  PyObject *translated = PyDict_GetItem(table, dtype);
+  return translated ? Py_NewRef(translated) : call_python(rejection, "(O)", dtype);
 }
 
 static bool pytorch_address(PyObject *array, void **address) {
@@ -116,15 +115,17 @@ static bool pytorch_device(PyObject *array, int *gpu) {
 static bool pytorch_locate(array_facts *facts) {
   if (!pytorch_device(facts->array, &facts->gpu)) return false;
   PyObject *theirs = facts->dtype;
-  facts->dtype = translate(facts->library, names.to_numpy, theirs);
+  facts->dtype = translate(facts->library->to_numpy, theirs, "reject_pytorch_dtype");
   Py_DECREF(theirs);
   return facts->dtype &&
          take_flag(CALL_METHOD(facts->array, names.is_contiguous), &facts->contiguous) &&
          pytorch_address(facts->array, &facts->address);
 }
 
-static PyObject *pytorch_make(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row) {
-  PyObject *dtype = translate(library, names.from_numpy, PyTuple_GetItem(row, ROW_DTYPE));
+static PyObject *pytorch_make(PyObject *maker, const array_library *library, Py_ssize_t n,
+                              PyObject *row) {
+  PyObject *dtype =
+      translate(library->from_numpy, PyTuple_GetItem(row, ROW_DTYPE), "reject_for_pytorch");
   PyObject *shape = dtype ? shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE)) : NULL;
   PyObject *strides = PyTuple_GetItem(row, ROW_STRIDES);
   PyObject *array = shape ? PyObject_CallFunctionObjArgs(maker, shape, strides, dtype, NULL) : NULL;
@@ -139,12 +140,12 @@ typedef struct {
   bool (*locate)(array_facts *facts);
   bool (*address)(PyObject *array, void **address);
   /* maker is the library's new_on_host or new_on_gpu. */
-  PyObject *(*make)(PyObject *maker, PyObject *library, Py_ssize_t n, PyObject *row);
+  PyObject *(*make)(PyObject *maker, const array_library *library, Py_ssize_t n, PyObject *row);
   /* Takes what the library's current_stream gives. */
   bool (*stream_handle)(PyObject *stream, void **handle);
 } library_ops;
 
-static const library_ops libraries[] = {
+static const library_ops ops_by_number[] = {
     [NUMPY] = {.locate = numpy_locate, .address = numpy_address, .make = numpy_make},
     [CUPY] = {.locate = cupy_locate,
               .address = cupy_address,
@@ -156,53 +157,64 @@ static const library_ops libraries[] = {
                  .stream_handle = take_address},
 };
 
-static const library_ops *ops_of(PyObject *library) {
-  int number = 0;
-  return take_int(PyObject_GetAttr(library, names.number), &number) ? &libraries[number] : NULL;
+static const library_ops *ops_of(const array_library *library) {
+  return &ops_by_number[library->number];
+}
+
+static bool read_library(array_library *library) {
+#define READ_ATTRIBUTE(name) (library->name = PyObject_GetAttrString(library->object, #name))
+  return take_int(PyObject_GetAttrString(library->object, "number"), &library->number) &&
+         READ_ATTRIBUTE(new_on_host) && READ_ATTRIBUTE(new_on_gpu) && READ_ATTRIBUTE(current_gpu) &&
+         READ_ATTRIBUTE(current_stream) && READ_ATTRIBUTE(to_numpy) && READ_ATTRIBUTE(from_numpy);
+}
+
+const array_library *library_for(PyObject *object) {
+  static array_library known[LIBRARIES];
+  for (int i = 0; i < LIBRARIES; i++)
+    if (known[i].object == object) return &known[i];
+  array_library library = {.object = Py_NewRef(object)};
+  if (!read_library(&library)) return NULL;
+  known[library.number] = library;
+  return &known[library.number];
 }
 
 bool describe_array(array_facts *facts) {
-  const library_ops *ops = ops_of(facts->library);
-  facts->shape = ops ? PyObject_GetAttr(facts->array, names.shape) : NULL;
+  facts->shape = PyObject_GetAttr(facts->array, names.shape);
   if (!facts->shape || PyTuple_Size(facts->shape) < 0) return false;
   facts->dtype = PyObject_GetAttr(facts->array, names.dtype);
-  return facts->dtype && ops->locate(facts);
+  return facts->dtype && ops_of(facts->library)->locate(facts);
 }
 
 void release_array(array_facts *facts) {
   Py_XDECREF(facts->array);
-  Py_XDECREF(facts->library);
   Py_XDECREF(facts->dtype);
   Py_XDECREF(facts->shape);
 }
 
-static PyObject *make_on(const library_ops *ops, array_place *place, Py_ssize_t n, PyObject *row) {
-  PyObject *library = place->library;
+static PyObject *make_on(array_place *place, Py_ssize_t n, PyObject *row) {
+  const array_library *library = place->library;
   int gpu = place->gpu;
   int current = gpu;
   if (gpu != HOST && !place->is_current &&
-      !take_int(CALL_METHOD(library, names.current_gpu), &current))
+      !take_int(PyObject_CallNoArgs(library->current_gpu), &current))
     return NULL;
   place->is_current = gpu == current;
-  if (!place->is_current) return call_python("empty_on_other_gpu", "(OinO)", library, gpu, n, row);
-  PyObject *maker = PyObject_GetAttr(library, gpu == HOST ? names.new_on_host : names.new_on_gpu);
-  PyObject *array = maker ? ops->make(maker, library, n, row) : NULL;
-  Py_XDECREF(maker);
-  return array;
+  if (!place->is_current)
+    return call_python("empty_on_other_gpu", "(OinO)", library->object, gpu, n, row);
+  PyObject *maker = gpu == HOST ? library->new_on_host : library->new_on_gpu;
+  return ops_of(library)->make(maker, library, n, row);
 }
 
 PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **address) {
-  const library_ops *ops = ops_of(place->library);
-  PyObject *array = ops ? make_on(ops, place, n, row) : NULL;
-  if (array && !ops->address(array, address)) Py_CLEAR(array);
+  PyObject *array = make_on(place, n, row);
+  if (array && !ops_of(place->library)->address(array, address)) Py_CLEAR(array);
   return array;
 }
 
-bool current_stream(PyObject *library, int gpu, void **stream) {
-  const library_ops *ops = ops_of(library);
-  PyObject *number = ops ? PyLong_FromLong(gpu) : NULL;
-  bool ok =
-      number && ops->stream_handle(CALL_METHOD(library, names.current_stream, number), stream);
+bool current_stream(const array_library *library, int gpu, void **stream) {
+  PyObject *number = PyLong_FromLong(gpu);
+  PyObject *current =
+      number ? PyObject_CallFunctionObjArgs(library->current_stream, number, NULL) : NULL;
   Py_XDECREF(number);
-  return ok;
+  return ops_of(library)->stream_handle(current, stream);
 }

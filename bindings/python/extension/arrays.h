@@ -1,6 +1,6 @@
 /* Arrays of NumPy, CuPy and PyTorch: where one lies, how to make one, and the current stream.
  *
- * A library is an object of _libraries.py, and a row is a Row of _rows.py.
+ * A row is a Row of _rows.py.
  */
 #ifndef ROOST_PYTHON_ARRAYS_H
 #define ROOST_PYTHON_ARRAYS_H
@@ -9,12 +9,22 @@
 
 enum { HOST = -1 }; /* in place of a GPU's number */
 
-enum { NUMPY, CUPY, PYTORCH }; /* a library's number */
+enum { NUMPY, CUPY, PYTORCH, LIBRARIES }; /* a library's number */
 
 enum { ROW_DTYPE, ROW_SHAPE, ROW_SIZE, ROW_STRIDES, ROW_SCALAR };
 
+/* An object of _libraries.py, with the attributes that calls need at hand. It is never freed. */
 typedef struct {
-  PyObject *array, *library, *dtype, *shape; /* owned; the dtype is NumPy's */
+  PyObject *object;
+  PyObject *new_on_host, *new_on_gpu, *current_gpu, *current_stream, *to_numpy, *from_numpy;
+  int number;
+} array_library;
+
+const array_library *library_for(PyObject *object);
+
+typedef struct {
+  const array_library *library;
+  PyObject *array, *dtype, *shape; /* owned; the dtype is NumPy's */
   void *address;
   int gpu;
   bool contiguous, read_only;
@@ -26,13 +36,13 @@ void release_array(array_facts *facts);
 
 /* Where a call makes its arrays. */
 typedef struct {
-  PyObject *library;
+  const array_library *library;
   int gpu;
   bool is_current; /* that GPU, as far as is known */
 } array_place;
 
 PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **address);
 
-bool current_stream(PyObject *library, int gpu, void **stream);
+bool current_stream(const array_library *library, int gpu, void **stream);
 
 #endif

@@ -24,7 +24,7 @@ static bool check_gpu(const batch *b, const batch_array *array) {
 
 /* Orders the call after the current stream of a GPU array's library. */
 static bool follow_stream(batch *b, const batch_array *array) {
-  PyObject *library = array->facts.library;
+  const array_library *library = array->facts.library;
   int gpu = array->facts.gpu;
   if (gpu == HOST) return true;
   if (!check_gpu(b, array)) return false;
@@ -35,7 +35,7 @@ static bool follow_stream(batch *b, const batch_array *array) {
   if (!b->has_stream) b->stream = current;
   b->has_stream = true;
   return current == b->stream ||
-         take_nothing(PyObject_CallMethod(library, "synchronize", "i", gpu));
+         take_nothing(PyObject_CallMethod(library->object, "synchronize", "i", gpu));
 }
 
 static bool use_stream(const batch *b) {
@@ -58,10 +58,10 @@ static bool inspect(const batch *b, batch_array *array, PyObject *given, bool wr
     library = PyTuple_GetItem(adopted, 0);
     given = PyTuple_GetItem(adopted, 1);
   }
-  facts->library = Py_NewRef(library);
+  facts->library = library_for(library);
   facts->array = Py_NewRef(given);
   Py_XDECREF(adopted);
-  return describe_array(facts);
+  return facts->library && describe_array(facts);
 }
 
 static Py_ssize_t extent(PyObject *shape, Py_ssize_t axis) {
@@ -81,10 +81,10 @@ static bool check_fit(const batch_array *array, PyObject *row, array_use use) {
   int same_dtype = PyObject_RichCompareBool(facts->dtype, PyTuple_GetItem(row, ROW_DTYPE), Py_EQ);
   if (same_dtype < 0) return false;
   if (!same_dtype)
-    return take_nothing(
-        call_python("reject_dtype", "(OOOO)", array->name, facts->library, facts->dtype, row));
+    return take_nothing(call_python("reject_dtype", "(OOOO)", array->name, facts->library->object,
+                                    facts->dtype, row));
   if (!facts->contiguous)
-    return take_nothing(call_python("reject_strides", "(OO)", array->name, facts->library));
+    return take_nothing(call_python("reject_strides", "(OO)", array->name, facts->library->object));
   if (has_rows(facts->shape, array->rows, PyTuple_GetItem(row, ROW_SHAPE))) return true;
   if (PyErr_Occurred()) return false;
   return take_nothing(call_python("reject_shape", "(OOOni)", array->name, facts->shape, row,

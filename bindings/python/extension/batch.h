@@ -35,7 +35,7 @@ typedef struct {
   PyObject *answers; /* an owned tuple */
   void *stream;
   bool has_stream;
-  PyObject *followed; /* the library whose stream was last seen to */
+  const array_library *followed; /* the library whose stream was last seen to */
 } batch;
 
 /* A dict of the libraries of the array types seen so far, which _libraries.py fills. */

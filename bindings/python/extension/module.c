@@ -101,7 +101,7 @@ static PyObject *follow(PyObject *module, PyObject *given) {
   if (!PyArg_ParseTuple(given, "OUO", &b.context, &name, &like)) return NULL;
   PyObject *place = NULL;
   if (batch_prepare_like(&b, name, like))
-    place = Py_BuildValue("Oi", b.keys->facts.library, b.keys->facts.gpu);
+    place = Py_BuildValue("Oi", b.keys->facts.library->object, b.keys->facts.gpu);
   batch_release(&b);
   return place;
 }
@@ -113,8 +113,9 @@ static PyObject *empty(PyObject *module, PyObject *given) {
   int gpu = HOST;
   Py_ssize_t n = 0;
   if (!PyArg_ParseTuple(given, "OinO", &library, &gpu, &n, &row)) return NULL;
+  array_place place = {library_for(library), gpu, false};
   void *address = NULL;
-  PyObject *array = new_array(&(array_place){library, gpu, false}, n, row, &address);
+  PyObject *array = place.library ? new_array(&place, n, row, &address) : NULL;
   return array ? Py_BuildValue("NN", array, PyLong_FromVoidPtr(address)) : NULL;
 }
 

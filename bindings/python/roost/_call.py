@@ -86,6 +86,14 @@ def reject_device(tensor: Any) -> NoReturn:
     raise ArgumentError(f"a tensor is on {tensor.device}; move it to the CPU or to CUDA")
 
 
+def reject_pytorch_dtype(dtype: Any) -> NoReturn:
+    raise ArgumentError(f"a tensor has dtype {dtype}; view it as an integer dtype")
+
+
+def reject_for_pytorch(dtype: Any) -> NoReturn:
+    raise ArgumentError(f"PyTorch has no dtype {dtype}; pass NumPy arrays")
+
+
 def reject_gpu(name: str, gpu: int, ours: int | None) -> NoReturn:
     if ours is None:
         raise needs_gpu(name)

@@ -3,10 +3,12 @@
 CuPy and PyTorch are never imported for their own arrays; whoever passes one has done that.
 """
 
+import functools
 import importlib
 import sys
+from collections.abc import Callable
 from types import MethodType
-from typing import Any, NoReturn, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,27 +16,35 @@ from . import _batch
 from ._errors import ArgumentError
 
 
-class Library(Protocol):
+class Library:
+    number: int
+
     # How a user mends an array: format strings for its name and the dtype wanted.
-    cast: str
+    cast = "{name}.astype('{dtype}')"
     make_contiguous: str
 
+    # The extension reads these once. A library sets those that its part of arrays.c uses.
+    new_on_host: Any = None
+    new_on_gpu: Any = None
+    current_gpu: Any = None
+    current_stream: Any = None
+    to_numpy: dict[Any, Any] | None = None
+    from_numpy: dict[Any, Any] | None = None
 
-class GpuLibrary(Library, Protocol):
+
+class GpuLibrary(Library):
     device: Any
     """Takes a GPU's number, and gives a with block in which that is the current one."""
 
 
-class NumPy:
+class NumPy(Library):
     number = _batch.NUMPY
-    cast = "{name}.astype('{dtype}')"
     make_contiguous = "numpy.ascontiguousarray({name})"
     new_on_host = staticmethod(np.empty)
 
 
-class CuPy:
+class CuPy(GpuLibrary):
     number = _batch.CUPY
-    cast = NumPy.cast
     make_contiguous = "cupy.ascontiguousarray({name})"
 
     def __init__(self, cupy: Any) -> None:
@@ -48,16 +58,7 @@ class CuPy:
         self.current_stream(gpu).synchronize()
 
 
-class _Dtypes(dict[Any, Any]):
-    def __init__(self, pairs: Any, complaint: str) -> None:
-        super().__init__(pairs)
-        self._complaint = complaint
-
-    def __missing__(self, dtype: Any) -> NoReturn:
-        raise ArgumentError(self._complaint.format(dtype))
-
-
-class PyTorch:
+class PyTorch(GpuLibrary):
     number = _batch.PYTORCH
     cast = "{name}.to(torch.{dtype})"
     make_contiguous = "{name}.contiguous()"
@@ -73,15 +74,12 @@ class PyTorch:
             self.current_gpu = torch._C._cuda_getDevice
             self.current_stream = torch._C._cuda_getCurrentRawStream
         # Sized names only: "int" and "float" mean different things in the two libraries.
-        pairs = [
-            (np.dtype(name), getattr(torch, name))
+        self.from_numpy = {
+            np.dtype(name): getattr(torch, name)
             for name in np.sctypeDict
             if isinstance(getattr(torch, name, 0), torch.dtype) and np.dtype(name).name == name
-        ]
-        self.from_numpy = _Dtypes(pairs, "PyTorch has no dtype {}; pass NumPy arrays")
-        self.to_numpy = _Dtypes(
-            map(reversed, pairs), "a tensor has dtype {}; view it as an integer dtype"
-        )
+        }
+        self.to_numpy = {theirs: ours for ours, theirs in self.from_numpy.items()}
 
     def synchronize(self, gpu: int) -> None:
         self._cuda.current_stream(gpu).synchronize()
@@ -93,13 +91,19 @@ _GPU_LIBRARIES = (("cupy", "ndarray", CuPy), ("torch", "Tensor", PyTorch))
 _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_PINNED, _DLPACK_MANAGED = 1, 2, 3, 13
 
 
+@functools.cache
+def _only(kind: Callable[[Any], Library], module: Any) -> Library:
+    """The extension keeps one object of each kind, which subclasses of an array must share."""
+    return kind(module)
+
+
 def _library_of(array: Any) -> Library | None:
     if isinstance(array, np.ndarray):
         return NUMPY
-    for module_name, type_name, make_library in _GPU_LIBRARIES:
+    for module_name, type_name, kind in _GPU_LIBRARIES:
         module = sys.modules.get(module_name)
         if module and isinstance(array, getattr(module, type_name)):
-            return make_library(module)
+            return _only(kind, module)
     return None
 
 
