@@ -113,7 +113,7 @@ static int64_t *find_neighbours(const job *j, const mesh *m, const face *faces) 
 
 /* Each edge gets one id from 0 up, the same in every tetrahedron and on every rank. */
 static void number_edges(const job *j, const mesh *m) {
-  int32_t(*edges)[2] = allocate(6 * m->tetrahedron_count, sizeof *edges);
+  int32_t (*edges)[2] = allocate(6 * m->tetrahedron_count, sizeof *edges);
   int64_t n = 0;
   for (int64_t i = 0; i < m->tetrahedron_count; i++) {
     for (int a = 0; a < 4; a++) {

@@ -326,16 +326,11 @@ roost_status roost_inspect(const char *path, roost_file_info *info);
 #endif
 
 /* Every field is spelled out, so that C and C++ both take these without a warning. */
-#define ROOST_CONTEXT_OPTIONS_INIT                                                             \
-  {                                                                                            \
-    sizeof(roost_context_options), ROOST_BACKEND_AUTO, ROOST_TRANSPORT_AUTO, 0, 0, NULL, NULL, \
-        NULL                                                                                   \
-  }
+#define ROOST_CONTEXT_OPTIONS_INIT \
+  {sizeof(roost_context_options), ROOST_BACKEND_AUTO, ROOST_TRANSPORT_AUTO, 0, 0, NULL, NULL, NULL}
 #define ROOST_TABLE_OPTIONS_INIT \
-  { sizeof(roost_table_options), 0, 0, ROOST_BYTES, 0, 0, NULL, 0, 0, 0, 0 }
-#define ROOST_STATS_INIT \
-  { sizeof(roost_stats), 0, 0, 0, 0, 0, 0 }
-#define ROOST_FILE_INFO_INIT \
-  { sizeof(roost_file_info), 0, 0, 0, ROOST_BYTES, 0, 0, 0, 0, 0, "" }
+  {sizeof(roost_table_options), 0, 0, ROOST_BYTES, 0, 0, NULL, 0, 0, 0, 0}
+#define ROOST_STATS_INIT {sizeof(roost_stats), 0, 0, 0, 0, 0, 0}
+#define ROOST_FILE_INFO_INIT {sizeof(roost_file_info), 0, 0, 0, ROOST_BYTES, 0, 0, 0, 0, 0, ""}
 
 #endif

@@ -51,7 +51,9 @@ static struct {
   unsigned timeout;
 } settings = {.scale = SCALE_UNSET, .timeout = 120};
 
-static struct { int passed, failed, skipped; } totals;
+static struct {
+  int passed, failed, skipped;
+} totals;
 
 void register_case(const char *file, int line, const char *name, test_stage stage,
                    void (*run)(void)) {

@@ -126,7 +126,9 @@ static PyMethodDef functions[] = {{"run", (PyCFunction)(void (*)(void))run, METH
 
 static bool add_constants(PyObject *module) {
 #define CONSTANT(name) \
-  { #name, name }
+  {                    \
+    #name, name        \
+  }
   static const struct {
     const char *name;
     int value;
