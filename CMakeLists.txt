@@ -1,10 +1,16 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/roost.h version_lines REGEX "^#define ROOST_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts . version)
 project(roost VERSION ${version} LANGUAGES C
         DESCRIPTION "A hash table spread over a cluster's GPUs")
+
+if((CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "Roost needs GCC 16 or Clang 22, but ${CMAKE_C_COMPILER} is version "
+                      "${CMAKE_C_COMPILER_VERSION}. Name another in CC, in a fresh build folder.")
+endif()
 
 option(ROOST_PROGRAM "Build the roost program" ${PROJECT_IS_TOP_LEVEL})
 option(ROOST_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -10,7 +10,6 @@ target_include_directories(race PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(race PUBLIC roost)
 
 add_executable(race_boost boost.cpp)
-target_compile_features(race_boost PRIVATE cxx_std_17)
 target_include_directories(race_boost SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(race_boost PRIVATE race)
 

@@ -39,17 +39,17 @@ static void *create_table(int64_t entries) {
   roost_table_options options = ROOST_TABLE_OPTIONS_INIT;
   options.key_size = options.value_size = sizeof(uint64_t);
   options.capacity = entries;
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   roost_table_create(context, &options, &table);
   return table;
 }
 
 static bool insert_keys(void *table, int64_t n, const uint64_t *keys, const uint64_t *values) {
-  return roost_insert(table, n, keys, values, NULL) == ROOST_OK;
+  return roost_insert(table, n, keys, values, nullptr) == ROOST_OK;
 }
 
 static bool find_keys(void *table, int64_t n, const uint64_t *keys, uint64_t *values) {
-  return roost_find(table, n, keys, values, NULL) == ROOST_OK;
+  return roost_find(table, n, keys, values, nullptr) == ROOST_OK;
 }
 
 static void destroy_table(void *table) { roost_table_destroy(&(roost_table *){table}); }
@@ -67,13 +67,13 @@ static uint64_t value_of(uint64_t key) { return key | 1; }
 
 static uint64_t *allocate_words(int64_t n) {
   uint64_t *words = calloc((size_t)n, sizeof *words);
-  require(words != NULL, "race", "out of memory");
+  require(words != nullptr, "race", "out of memory");
   return words;
 }
 
 /* Each rank looks up the keys that the next one inserted, shuffled. */
 static workload make_workload(int64_t n, int rank, int ranks) {
-  workload w = {n * ranks, n, {NULL}, allocate_words(n), allocate_words(n)};
+  workload w = {n * ranks, n, {nullptr}, allocate_words(n), allocate_words(n)};
   for (int call = 0; call < CALLS; call++) w.keys[call] = allocate_words(n);
   for (int64_t i = 0; i < n; i++) {
     w.keys[INSERT][i] = scramble((uint64_t)(rank * n + i));
@@ -106,9 +106,9 @@ static void check_answers(const char *who, const workload *w, int call) {
 
 static void run_round(const struct contender *who, const workload *w, best_times *best) {
   void *table = who->create(w->entries);
-  require(table != NULL, who->name, "no table");
+  require(table != nullptr, who->name, "no table");
   for (int call = 0; call < CALLS; call++) {
-    double seconds[CLOCKS] = {0};
+    double seconds[CLOCKS] = {};
     memset(w->answers, 0, (size_t)w->n * sizeof *w->answers);
     MPI_Barrier(MPI_COMM_WORLD);
     add_clocks(seconds, -1);
@@ -143,7 +143,7 @@ static void report(const char *peer, int64_t entries, best_times ours, best_time
 
 static int64_t read_count(int argc, char **argv, int place, int64_t otherwise) {
   if (place >= argc) return otherwise;
-  char *end = NULL;
+  char *end = nullptr;
   double count = strtod(argv[place], &end);
   require(!*end && count >= 1 && count <= 1e9, "usage", "[ENTRIES [ROUNDS]], each from 1 to 1e9");
   return (int64_t)count;
@@ -165,8 +165,8 @@ int race(int argc, char **argv, const struct contender *peer) {
   roost_status status = roost_context_create(MPI_COMM_WORLD, &options, &context);
   require(status == ROOST_OK, roost.name, roost_last_error());
   workload w = make_workload(divide_up(entries, ranks), rank, ranks);
-  best_times ours = {0};
-  best_times theirs = {0};
+  best_times ours = {};
+  best_times theirs = {};
   for (int64_t round = 0; round < rounds; round++) {
     run_round(&roost, &w, &ours);
     run_round(peer, &w, &theirs);

@@ -2,7 +2,6 @@
 #ifndef ROOST_BENCHMARKS_RACE_H
 #define ROOST_BENCHMARKS_RACE_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus

@@ -1,8 +1,11 @@
 # Language standards and warnings, for every target of this project.
 
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20) # the newest that nvcc knows before 13.3
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -18,10 +21,7 @@ add_compile_definitions(
   ROOST_WITH_CUDA=$<BOOL:${ROOST_CUDA}>
   ROOST_WITH_NCCL=$<BOOL:${ROOST_NCCL}>)
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>"
   $<$<COMPILE_LANGUAGE:CUDA>:--threads=0>) # a file's architectures compile side by side
-if(ROOST_WERROR)
-  add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>
-                      $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
-endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${ROOST_WERROR})

@@ -1,10 +1,16 @@
 # Finds the CUDA Toolkit and NCCL. Sets ROOST_CUDA and ROOST_NCCL to whether each is built in.
 
-set(oldest_cuda 12.5)
+set(oldest_cuda 13.0)
 
 include(CheckLanguage)
 if(NOT DEFINED ROOST_CUDA)
   check_language(CUDA)
+  find_program(nvcc nvcc NO_CACHE)
+  if(nvcc AND NOT CMAKE_CUDA_COMPILER)
+    unset(CMAKE_CUDA_COMPILER CACHE) # so that the next run looks again
+    message(FATAL_ERROR "${nvcc} cannot build a program. Before CUDA 13.4 it refuses GCC 16: name an "
+                        "older g++ in CUDAHOSTCXX, or build without GPUs by -DROOST_CUDA=OFF.")
+  endif()
 endif()
 if(CMAKE_CUDA_COMPILER AND NOT DEFINED ROOST_CUDA)
   # CMake learns the version only in enable_language, which cannot be undone.

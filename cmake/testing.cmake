@@ -15,7 +15,7 @@ set(ROOST_LAUNCH_ENVIRONMENT
 # With RANKS the command is started on that many ranks. Without, it runs once, and may itself call
 # ${ROOST_LAUNCH} N PROGRAM. Exit status 77 means skipped.
 function(roost_add_test)
-  cmake_parse_arguments(PARSE_ARGV 0 test "" "NAME;BACKEND;TRANSPORT;RANKS;TIMEOUT" "LABELS;COMMAND")
+  cmake_parse_arguments(PARSE_ARGN test "" "NAME;BACKEND;TRANSPORT;RANKS;TIMEOUT" "LABELS;COMMAND")
   if(test_RANKS)
     list(PREPEND test_COMMAND ${ROOST_LAUNCH} ${test_RANKS})
   endif()

@@ -4,8 +4,9 @@
 #   cmake --build build-examples && ctest --test-dir build-examples
 
 if(NOT TARGET roost::roost)
-  cmake_minimum_required(VERSION 3.22)
+  cmake_minimum_required(VERSION 4.4)
   project(roost_examples LANGUAGES C)
+  set(CMAKE_C_STANDARD 23)
   find_package(roost REQUIRED)
   enable_testing()
 
@@ -15,7 +16,7 @@ if(NOT TARGET roost::roost)
     check_language(CUDA)
   endif()
   if(CMAKE_CUDA_COMPILER)
-    set(CMAKE_CUDA_STANDARD 17)
+    set(CMAKE_CUDA_STANDARD 20)
     set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "GPU architectures")
     enable_language(CUDA)
   endif()
@@ -31,7 +32,7 @@ endif()
 
 # add_example(SOURCE [CUDA_ONLY])
 function(add_example source)
-  get_filename_component(example ${source} NAME_WE)
+  cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE roost::roost m)
   set(program $<TARGET_FILE:${example}>)

@@ -4,7 +4,6 @@
  *   count_kmers GENOME.fa K        (K up to 32)
  */
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "example.h"
@@ -85,7 +84,7 @@ static void count_kmers(reader *r, roost_table *counts) {
   do {
     n = 0;
     while (n < BATCH && next_kmer(r, &kmers[n])) n++;
-    check(roost_accumulate(counts, ROOST_SUM, n, kmers, NULL, NULL));
+    check(roost_accumulate(counts, ROOST_SUM, n, kmers, nullptr, nullptr));
   } while (sum_over_ranks(n == BATCH) > 0);
   free(kmers);
 }
@@ -96,7 +95,7 @@ static void print_histogram(const job *j, roost_table *counts) {
   int64_t cursor = 0;
   int64_t n = 0;
   do {
-    check(roost_export(counts, &cursor, BATCH, NULL, values, &n));
+    check(roost_export(counts, &cursor, BATCH, nullptr, values, &n));
     for (int64_t i = 0; i < n; i++) histogram[values[i] < LAST_BIN ? values[i] : LAST_BIN]++;
   } while (n > 0);
   MPI_Allreduce(MPI_IN_PLACE, histogram, LAST_BIN + 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
@@ -110,7 +109,7 @@ static void print_histogram(const job *j, roost_table *counts) {
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   job j = start_job();
-  const long k = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+  const long k = argc == 3 ? strtol(argv[2], nullptr, 10) : 0;
   if (k < 1 || k > 32) die("usage", "count_kmers GENOME.fa K, with K from 1 to 32");
   reader r = open_share(&j, argv[1], (int)k);
   roost_table *counts = create_table(&j, sizeof(uint64_t), sizeof(uint64_t), ROOST_U64);

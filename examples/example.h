@@ -14,7 +14,7 @@ typedef struct {
   roost_context *context;
 } job;
 
-__attribute__((noreturn)) static inline void die(const char *subject, const char *problem) {
+[[noreturn]] static inline void die(const char *subject, const char *problem) {
   fprintf(stderr, "%s: %s\n", subject, problem);
   MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   exit(EXIT_FAILURE);
@@ -25,11 +25,11 @@ static inline void check(roost_status status) {
 }
 
 /* With no options, Roost uses the GPUs if there are any. ROOST_BACKEND=host overrides that. */
-static inline job start_job(void) {
-  job started = {0, 0, NULL};
+static inline job start_job() {
+  job started = {0, 0, nullptr};
   MPI_Comm_rank(MPI_COMM_WORLD, &started.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &started.ranks);
-  const roost_status status = roost_context_create(MPI_COMM_WORLD, NULL, &started.context);
+  const roost_status status = roost_context_create(MPI_COMM_WORLD, nullptr, &started.context);
   if (status == ROOST_ERR_UNAVAILABLE) {
     if (started.rank == 0) fprintf(stderr, "%s\n", roost_last_error());
     MPI_Finalize();
@@ -50,7 +50,7 @@ static inline roost_table *create_table(const job *owner, int key_size, int valu
   options.key_size = key_size;
   options.value_size = value_size;
   options.value_type = value_type;
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   check(roost_table_create(owner->context, &options, &table));
   return table;
 }

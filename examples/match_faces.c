@@ -98,8 +98,8 @@ static int64_t *find_neighbours(const job *j, const mesh *m, const face *faces) 
     sides[i].ids = m->tetrahedra[i / 4].id;
   }
   roost_table *table = create_table(j, sizeof *faces, sizeof *sides, ROOST_I64);
-  check(roost_accumulate(table, ROOST_SUM, n, faces, sides, NULL));
-  check(roost_find(table, n, faces, sides, NULL));
+  check(roost_accumulate(table, ROOST_SUM, n, faces, sides, nullptr));
+  check(roost_find(table, n, faces, sides, nullptr));
   check(roost_table_destroy(&table));
 
   int64_t *neighbours = allocate(n, sizeof *neighbours);
@@ -125,7 +125,7 @@ static void number_edges(const job *j, const mesh *m) {
   }
   int64_t *ids = allocate(n, sizeof *ids);
   roost_table *table = create_table(j, sizeof *edges, sizeof *ids, ROOST_I64);
-  check(roost_number(table, n, edges, ids, NULL));
+  check(roost_number(table, n, edges, ids, nullptr));
   check(roost_table_destroy(&table));
 
   int64_t count = 0;

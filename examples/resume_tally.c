@@ -20,8 +20,8 @@ static int exists(const job *run, const char *path) {
 
 static roost_table *open_tally(const job *run, const char *path) {
   if (!exists(run, path)) return create_table(run, sizeof(int64_t), sizeof(int64_t), ROOST_I64);
-  roost_table *tally = NULL;
-  check(roost_load(run->context, path, NULL, &tally));
+  roost_table *tally = nullptr;
+  check(roost_load(run->context, path, nullptr, &tally));
   return tally;
 }
 
@@ -40,14 +40,14 @@ static void take_step(const job *run, roost_table *tally, int64_t step) {
     const int64_t root = (step * SAMPLES_A_STEP + i) % PRIME;
     samples[n++] = root * root % PRIME;
   }
-  check(roost_accumulate(tally, ROOST_SUM, n, samples, NULL, NULL));
+  check(roost_accumulate(tally, ROOST_SUM, n, samples, nullptr, nullptr));
 }
 
 static void report_tally(const job *run, roost_table *tally) {
   static int64_t squares[PRIME];
   static int64_t counts[PRIME];
   int64_t n = 0;
-  check(roost_export(tally, NULL, PRIME, squares, counts, &n));
+  check(roost_export(tally, nullptr, PRIME, squares, counts, &n));
   int64_t samples = 0;
   int64_t sum = 0;
   for (int64_t i = 0; i < n; i++) {
@@ -64,13 +64,13 @@ int main(int argc, char **argv) {
   if (argc != 4) die("usage", "resume_tally TABLE STEPS STOP_FILE");
   const char *path = argv[1];
   const char *stop_file = argv[3];
-  char *end = NULL;
+  char *end = nullptr;
   const int64_t steps = strtoll(argv[2], &end, 10);
   if (*end || steps < 1) die(argv[2], "is not a number of steps");
 
   job run = start_job();
   roost_table *tally = open_tally(&run, path);
-  int64_t step = strtoll(roost_table_label(tally), NULL, 10);
+  int64_t step = strtoll(roost_table_label(tally), nullptr, 10);
   if (run.rank == 0) fprintf(stderr, "starting at step %" PRId64 " on %d ranks\n", step, run.ranks);
   while (step < steps) {
     take_step(&run, tally, step++);

@@ -3,7 +3,6 @@
  *   voxel_neighbours CLOUD.pcd VOXEL_SIZE        (PCD text whose first fields are x y z)
  */
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "example.h"
@@ -25,7 +24,7 @@ static int64_t read_header(FILE *file) {
   bool has_coordinates = false;
   while (!begins_with(line, "DATA")) {
     if (!fgets(line, sizeof line, file)) die("the cloud", "has no DATA line; is it a PCD file?");
-    if (begins_with(line, "POINTS")) points = strtoll(line + strlen("POINTS"), NULL, 10);
+    if (begins_with(line, "POINTS")) points = strtoll(line + strlen("POINTS"), nullptr, 10);
     if (begins_with(line, "FIELDS x y z")) has_coordinates = true;
   }
   if (!has_coordinates || points < 0 || !begins_with(line, "DATA ascii")) {
@@ -59,7 +58,7 @@ static void count_points(const job *j, const char *path, double size, roost_tabl
     if (i % j->ranks == j->rank) n += voxel_of_line(line, size, &voxels[n]);
   }
   fclose(file);
-  check(roost_accumulate(counts, ROOST_SUM, n, voxels, NULL, NULL));
+  check(roost_accumulate(counts, ROOST_SUM, n, voxels, nullptr, nullptr));
   report(j, "points", n);
   free(voxels);
 }
@@ -70,7 +69,7 @@ static void search_neighbours(const job *j, roost_table *counts) {
   check(roost_table_stats(counts, &stats));
   int64_t n = 0;
   voxel *occupied = allocate(stats.entries, sizeof *occupied);
-  check(roost_export(counts, NULL, stats.entries, occupied, NULL, &n));
+  check(roost_export(counts, nullptr, stats.entries, occupied, nullptr, &n));
 
   voxel *around = allocate(27 * n, sizeof *around);
   for (int64_t i = 0; i < 27 * n; i++) {
@@ -81,7 +80,7 @@ static void search_neighbours(const job *j, roost_table *counts) {
   }
   /* An empty voxel gets the table's missing value, which is 0 unless set. */
   uint32_t *points = allocate(27 * n, sizeof *points);
-  check(roost_find(counts, 27 * n, around, points, NULL));
+  check(roost_find(counts, 27 * n, around, points, nullptr));
   int64_t hits = 0;
   for (int64_t i = 0; i < 27 * n; i++) hits += points[i] > 0;
 
@@ -95,7 +94,7 @@ static void search_neighbours(const job *j, roost_table *counts) {
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   job j = start_job();
-  const double size = argc == 3 ? strtod(argv[2], NULL) : 0;
+  const double size = argc == 3 ? strtod(argv[2], nullptr) : 0;
   if (!(size > 0)) die("usage", "voxel_neighbours CLOUD.pcd VOXEL_SIZE");
   roost_table *counts = create_table(&j, sizeof(voxel), sizeof(uint32_t), ROOST_U32);
   count_points(&j, argv[1], size, counts);

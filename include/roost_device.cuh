@@ -14,7 +14,6 @@
 #define ROOST_DEVICE_CUH
 
 /* The private headers need these, and must not be the first to include them. */
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -22,12 +21,9 @@
 #include "roost.h"
 
 /* The library's own hashes and lookup. Nothing in here is for users, or stays between releases. */
-#pragma push_macro("NO_ROW")
-#undef NO_ROW
 namespace roost_private {
 #include "roost/core/view.h"
 }
-#pragma pop_macro("NO_ROW")
 
 /* The rank that owns the key, as roost_owner gives it. */
 static __device__ inline int roost_view_owner(roost_view view, const void *key) {

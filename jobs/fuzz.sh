@@ -15,10 +15,10 @@ shift
 (($#)) || set -- text npy checkpoint
 folder=${ROOST_FUZZ_DIR:-$ROOST_ROOT/build-fuzz}
 
-need clang:clang
-[[ -n $(find "$(clang -print-resource-dir)" -name 'libclang_rt.fuzzer*') ]] ||
-  install_packages libclang-rt-dev || die "clang lacks libFuzzer"
-configure "$folder" -DROOST_CUDA=OFF -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
+need clang-22:clang-22
+[[ -n $(find "$(clang-22 -print-resource-dir)" -name 'libclang_rt.fuzzer*') ]] ||
+  install_packages libclang-rt-22-dev || die "clang lacks libFuzzer"
+configure "$folder" -DROOST_CUDA=OFF -DCMAKE_C_COMPILER=clang-22 -DCMAKE_BUILD_TYPE=None \
   "-DCMAKE_C_FLAGS=$SANITIZER_FLAGS -fsanitize=fuzzer-no-link" >/dev/null
 build "$folder" --target "${@/#/fuzz_}" >/dev/null
 

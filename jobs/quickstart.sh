@@ -34,7 +34,7 @@ inspect_machine() {
   fi
   release=$(nvcc --version 2>/dev/null |
     awk -F '[ .,]+' '/ release / { print $5 * 100 + $6 }' || true)
-  ((${release:-0} >= 1205)) || missing+=("nvcc, from the CUDA Toolkit 12.5 or later")
+  ((${release:-0} >= 1300)) || missing+=("nvcc, from the CUDA Toolkit 13.0 or later")
 }
 
 build_roost() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Gets a machine ready to build Roost. Run it by itself, or source it for its functions.
-# On Debian and Ubuntu it installs what is missing; elsewhere it names it.
+# On Debian and Ubuntu it installs the packages that are missing; elsewhere it names them.
 set -euo pipefail
 
 ROOST_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -45,8 +45,9 @@ need() {
 }
 
 need_build_tools() {
-  need cc:build-essential c++:build-essential make:build-essential cmake:cmake \
-    mpicc:libopenmpi-dev "${MPIEXEC_EXECUTABLE:-mpirun}:openmpi-bin"
+  # Debian's are too old. CMake checks the versions.
+  { have "${CC:-cc}" && have cmake; } || die "install or load GCC 16 and CMake 4.4"
+  need make:make mpicc:libopenmpi-dev "${MPIEXEC_EXECUTABLE:-mpirun}:openmpi-bin"
   # NVIDIA's installers leave nvcc off the path.
   if ! have nvcc && [[ -x ${CUDA_HOME:-/usr/local/cuda}/bin/nvcc ]]; then
     PATH+=:${CUDA_HOME:-/usr/local/cuda}/bin

@@ -40,7 +40,7 @@ struct Workspace {
 
 template <class Record>
 struct Grouper {
-  using Word = typename Record::Word;
+  using Word = Record::Word;
   const group_pass &pass;
   Workspace<Word> &shared;
   const Record *records;
@@ -176,7 +176,7 @@ template <class Record>
 __global__ __launch_bounds__(THREADS,
                              BLOCKS) void group_bins(const __grid_constant__ group_pass pass,
                                                      uint32_t lookahead) {
-  using Word = typename Record::Word;
+  using Word = Record::Word;
   const uint32_t later = blockIdx.x + lookahead;
   if (threadIdx.x == THREADS - 1 && later < pass.bins.bins) {
     prefetch_between(bin_start<Record>(pass, later), bin_start<Record>(pass, later + 1));

@@ -172,7 +172,7 @@ __device__ inline uint32_t bin_size(const bin_set &set, uint32_t bin) {
 
 // Each file that includes this gets its own pair.
 static __global__ void module_anchor() {}
-__attribute__((constructor)) static void announce_module() {
+[[gnu::constructor]] static void announce_module() {
   register_module(reinterpret_cast<const void *>(module_anchor));
 }
 

@@ -24,7 +24,7 @@ struct Answer {
 
 template <class Record>
 struct Desk {
-  using Word = typename Record::Word;
+  using Word = Record::Word;
   struct alignas(16) Request {
     const char *bucket;
     Word tag;
@@ -91,7 +91,7 @@ __device__ Answer look_up(const layout &table, uint64_t missing, uint64_t hash) 
   WarpDesk &desk = desks[threadIdx.x / WARP];
   const unsigned lane = threadIdx.x % WARP;
   const page_ref page = page_of(shape, &table, hash);
-  const auto tag = static_cast<typename Record::Word>(hash ^ page.flip);
+  const auto tag = static_cast<Record::Word>(hash ^ page.flip);
   desk.requests[lane] = {bucket_at(page.slots, first_bucket(tag)), tag};
   const unsigned seen = desk.serve(WARP, lane);
   Answer answer = {(seen & WarpDesk::FOUND) != 0, missing};
@@ -135,7 +135,7 @@ __device__ uint8_t outcome_of(bool found) { return found ? ROOST_PRESENT : ROOST
 template <class Record>
 __global__ __launch_bounds__(THREADS, BLOCKS<Record>) void look_up_batch(
     const __grid_constant__ layout table, const operation op, const batch queries) {
-  using Word = typename Record::Word;
+  using Word = Record::Word;
   const auto load = [&](uint32_t i) -> Word {
     if (table.key_size == sizeof(Word))
       return __ldcs(reinterpret_cast<const Word *>(queries.keys) + i);
@@ -171,7 +171,7 @@ __device__ void prefetch_region(const region_lookup &pass, uint32_t region) {
 template <class Record>
 __global__ __launch_bounds__(THREADS, BLOCKS<Record>) void look_up_regions(
     const __grid_constant__ region_lookup pass) {
-  using Word = typename Record::Word;
+  using Word = Record::Word;
   const bin_set &regions = pass.regions;
   if (pass.prefetches && threadIdx.x == 0 && blockIdx.y + 1 < regions.bins) {
     prefetch_region(pass, blockIdx.y + 1);

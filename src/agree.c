@@ -55,8 +55,7 @@ static void merge_ballot(const ballot *from, ballot *into) {
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
-static void merge_ballots(void *from, void *into, int *count, MPI_Datatype *type) {
-  (void)type;
+static void merge_ballots(void *from, void *into, int *count, MPI_Datatype *) {
   for (int i = 0; i < *count; i++) merge_ballot((const ballot *)from + i, (ballot *)into + i);
 }
 
@@ -69,7 +68,7 @@ roost_status agreement_open(agreement *state) {
   return status;
 }
 
-static bool mpi_has_ended(void) {
+static bool mpi_has_ended() {
   int ended = 0;
   MPI_Finalized(&ended);
   return ended;
@@ -232,7 +231,7 @@ roost_status call_begin_destroy(roost_context *context, call_identity call, roos
   roost_status entered = enter_call(context, call.name);
   if (is_cut_off(context)) return status;
   if (entered == ROOST_ERR_ARGUMENT) status = entered;
-  roost_status agreed = vote(context, call, status, NULL);
+  roost_status agreed = vote(context, call, status, nullptr);
   if (agreed != ROOST_ERR_FATAL) return agreed;
   break_context(context);
   return status;
@@ -253,7 +252,7 @@ roost_status roost_refuse(roost_context *context, const char *reason) {
   char kept[MESSAGE_SIZE]; /* the reason may be roost_last_error() */
   (void)snprintf(kept, sizeof kept, "%s", reason);
   roost_status status = call_begin(context, (call_identity){.name = refusal},
-                                   fail(ROOST_ERR_ARGUMENT, "%s", kept), NULL);
+                                   fail(ROOST_ERR_ARGUMENT, "%s", kept), nullptr);
   if (status == ROOST_ERR_FATAL && !context->broken) {
     fail(status, "%s; then %s", kept, roost_last_error());
   }

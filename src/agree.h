@@ -6,8 +6,6 @@
 #ifndef ROOST_AGREE_H
 #define ROOST_AGREE_H
 
-#include <stdbool.h>
-
 #include "status.h"
 
 /* What must be the same on every rank. */

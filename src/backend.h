@@ -140,12 +140,12 @@ static inline void backend_run(backend *self, step_id step, const void *argument
 
 static inline void gather_rows(backend *self, void *to, const void *from, const uint32_t *rows,
                                int64_t n, int size) {
-  if (n > 0 && size > 0) self->ops->copy_rows(self, &(row_copy){n, size, to, NULL, from, rows});
+  if (n > 0 && size > 0) self->ops->copy_rows(self, &(row_copy){n, size, to, nullptr, from, rows});
 }
 
 static inline void scatter_rows(backend *self, void *to, const uint32_t *rows, const void *from,
                                 int64_t n, int size) {
-  if (n > 0 && size > 0) self->ops->copy_rows(self, &(row_copy){n, size, to, rows, from, NULL});
+  if (n > 0 && size > 0) self->ops->copy_rows(self, &(row_copy){n, size, to, rows, from, nullptr});
 }
 
 static inline void fill_outcomes(backend *self, batch inputs, int outcome) {
@@ -178,7 +178,7 @@ static inline void sum_lengths(backend *self, int64_t *lengths, int64_t n, void 
 
 /* Lays out a sort of up to n labels. */
 static inline label_sort carve_sort(backend *self, carver *block, int64_t n) {
-  label_sort sort = {0};
+  label_sort sort = {};
   for (int i = 0; i < 2; i++) {
     sort.labels[i] = (uint32_t *)carve(block, n, sizeof(uint32_t));
     sort.order[i] = (uint32_t *)carve(block, n, sizeof(uint32_t));

@@ -37,8 +37,8 @@ static roost_status check_batch(const roost_table *t, const char *name, const op
 static roost_status batch_call(roost_table *t, const char *name, operation op, batch inputs) {
   if (!t) return null_table();
   roost_status status = check_batch(t, name, &op, inputs);
-  if (inputs.n == 0) inputs = (batch){0};
-  if (t->options.value_size == 0) inputs.values = inputs.answers = NULL;
+  if (inputs.n == 0) inputs = (batch){};
+  if (t->options.value_size == 0) inputs.values = inputs.answers = nullptr;
   totals all = route_totals(inputs);
   status =
       (op.action == FIND ? table_call_begin : table_write_begin)(t, name, op.fold, status, &all);
@@ -53,19 +53,19 @@ static roost_status batch_call(roost_table *t, const char *name, operation op, b
 roost_status roost_insert(roost_table *t, int64_t n, const void *keys, const void *values,
                           uint8_t *outcome) {
   return batch_call(t, "roost_insert", (operation){.action = INSERT},
-                    (batch){n, keys, values, NULL, outcome});
+                    (batch){n, keys, values, nullptr, outcome});
 }
 
 roost_status roost_assign(roost_table *t, int64_t n, const void *keys, const void *values,
                           uint8_t *outcome) {
   return batch_call(t, "roost_assign", (operation){.action = ASSIGN},
-                    (batch){n, keys, values, NULL, outcome});
+                    (batch){n, keys, values, nullptr, outcome});
 }
 
 roost_status roost_accumulate(roost_table *t, roost_op op, int64_t n, const void *keys,
                               const void *values, uint8_t *outcome) {
   return batch_call(t, "roost_accumulate", (operation){.action = ACCUMULATE, .fold = op},
-                    (batch){n, keys, values, NULL, outcome});
+                    (batch){n, keys, values, nullptr, outcome});
 }
 
 roost_status roost_find_or_insert(roost_table *t, int64_t n, const void *keys, void *values,
@@ -77,10 +77,10 @@ roost_status roost_find_or_insert(roost_table *t, int64_t n, const void *keys, v
 roost_status roost_find(roost_table *t, int64_t n, const void *keys, void *values,
                         uint8_t *outcome) {
   return batch_call(t, "roost_find", (operation){.action = FIND},
-                    (batch){n, keys, NULL, values, outcome});
+                    (batch){n, keys, nullptr, values, outcome});
 }
 
 roost_status roost_erase(roost_table *t, int64_t n, const void *keys, uint8_t *outcome) {
   return batch_call(t, "roost_erase", (operation){.action = ERASE},
-                    (batch){n, keys, NULL, NULL, outcome});
+                    (batch){n, keys, nullptr, nullptr, outcome});
 }

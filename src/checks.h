@@ -5,7 +5,7 @@
 #include "roost.h"
 
 /* Far beyond any array, and small enough that counts of all ranks add up. */
-#define LONGEST_BATCH ((int64_t)1 << 42)
+constexpr int64_t LONGEST_BATCH = (int64_t)1 << 42;
 
 /* Refuses a length out of range, and a null array that should have rows. */
 roost_status check_array(const char *name, const void *array, int64_t n);

@@ -68,7 +68,7 @@ static roost_status start_and_compare_gpus(roost_context *context, MPI_Comm node
   MPI_Comm_size(node, &local_ranks);
   roost_status status = ids ? cuda_backend_create(local_rank, &ids[local_rank], &context->backend)
                             : out_of_host_memory();
-  status = agree(context, status, NULL);
+  status = agree(context, status, nullptr);
   if (status != ROOST_OK || !ids) return status;
   MPI_Request request = MPI_REQUEST_NULL;
   status = check_mpi(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, ids, sizeof *ids, MPI_BYTE,
@@ -97,18 +97,20 @@ static roost_status start_gpu(roost_context *context) {
   return status;
 }
 #else
-roost_status gpu_check(void) {
+roost_status gpu_check() {
   return fail(ROOST_ERR_UNAVAILABLE, "Roost was built without the CUDA Toolkit");
 }
 
-static roost_status start_gpu(roost_context *context) { return agree(context, gpu_check(), NULL); }
+static roost_status start_gpu(roost_context *context) {
+  return agree(context, gpu_check(), nullptr);
+}
 #endif
 
 static roost_status start_host(roost_context *context) {
   int threads = 1;
   roost_status status = check_mpi(count_threads(context->comm, &threads));
   if (status == ROOST_OK) status = host_backend_create(threads, &context->backend);
-  return agree(context, status, NULL);
+  return agree(context, status, nullptr);
 }
 
 roost_status choose_backend(roost_context *context, roost_backend wanted) {
@@ -152,8 +154,8 @@ static roost_status find_transport(const roost_context *context, roost_transport
 }
 
 static roost_status try_transport(roost_context *context, roost_transport id, bool asked_for) {
-  const transport_ops *ops = NULL;
-  roost_status status = agree(context, find_transport(context, id, asked_for, &ops), NULL);
+  const transport_ops *ops = nullptr;
+  roost_status status = agree(context, find_transport(context, id, asked_for, &ops), nullptr);
   if (status != ROOST_OK) return status;
   status = ops->open(context);
   if (status == ROOST_OK) {

@@ -14,9 +14,9 @@ typedef struct {
 } column;
 
 static inline column column_of(backend *processor, const void *array, int size) {
-  if (size == 0) array = NULL;
+  if (size == 0) array = nullptr;
   bool buffered = array && !processor->ops->reaches(processor, array, size);
-  return (column){processor, (char *)array, size, buffered, NULL};
+  return (column){processor, (char *)array, size, buffered, nullptr};
 }
 
 static inline void column_carve(column *c, carver *block, int64_t n) {

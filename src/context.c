@@ -37,7 +37,7 @@ static roost_status read_options(const roost_context_options *given,
   return read_environment(options);
 }
 
-static bool mpi_is_running(void) {
+static bool mpi_is_running() {
   int started = 0;
   int ended = 0;
   MPI_Initialized(&started);
@@ -60,7 +60,7 @@ static roost_status check_communicator(MPI_Comm comm) {
 
 static roost_status join_ranks(roost_context *context, MPI_Comm comm) {
   /* Not on the stack: after a timeout MPI may still write it. */
-  static _Thread_local MPI_Comm duplicate;
+  static thread_local MPI_Comm duplicate;
   MPI_Request request = MPI_REQUEST_NULL;
   context->comm = MPI_COMM_NULL;
   MPI_Comm_rank(comm, &context->rank);
@@ -105,7 +105,7 @@ static void dismantle(roost_context *context) {
 
 roost_status roost_context_create(MPI_Comm comm, const roost_context_options *options,
                                   roost_context **context) {
-  if (context) *context = NULL;
+  if (context) *context = nullptr;
   roost_status status = check_communicator(comm);
   if (status != ROOST_OK) return status;
   roost_context *made = calloc(1, sizeof *made);
@@ -118,7 +118,7 @@ roost_status roost_context_create(MPI_Comm comm, const roost_context_options *op
   roost_status joined = join_ranks(made, comm);
   call_identity call = {"roost_context_create", 0, chosen.backend * 16U + chosen.transport,
                         "the back end or the transport"};
-  status = call_begin(made, call, joined == ROOST_OK ? status : joined, NULL);
+  status = call_begin(made, call, joined == ROOST_OK ? status : joined, nullptr);
   if (status == ROOST_OK) status = equip(made, &chosen);
   if (status == ROOST_OK && context) {
     *context = made;
@@ -147,7 +147,7 @@ roost_status roost_context_destroy(roost_context **context) {
   status = call_begin_destroy(ending, (call_identity){.name = "roost_context_destroy"}, status);
   if (status != ROOST_OK) return call_end(ending, status);
   dismantle(ending);
-  *context = NULL;
+  *context = nullptr;
   return ROOST_OK;
 }
 

@@ -13,7 +13,7 @@
 static roost_status begin_counting(roost_table *t, const char *name, roost_status status,
                                    batch *queries, totals *all) {
   if (status == ROOST_OK) status = check_array("keys", queries->keys, queries->n);
-  if (queries->n <= 0) *queries = (batch){0};
+  if (queries->n <= 0) *queries = (batch){};
   int64_t flags = all->flags;
   *all = route_totals(*queries);
   all->flags |= flags;
@@ -29,10 +29,10 @@ static roost_status check_numbers(const char *name, const int64_t *numbers, int6
 roost_status roost_count(roost_table *t, int64_t n, const void *keys, int64_t *counts) {
   if (!t) return null_table();
   batch queries = {.n = n, .keys = keys, .answers = (char *)counts};
-  totals all = {0};
+  totals all = {};
   roost_status status =
       begin_counting(t, "roost_count", check_numbers("counts", counts, n), &queries, &all);
-  return call_end(t->context, status == ROOST_OK ? route_counts(t, NULL, queries, all) : status);
+  return call_end(t->context, status == ROOST_OK ? route_counts(t, nullptr, queries, all) : status);
 }
 
 /* ---- Offsets ---- */
@@ -128,9 +128,9 @@ static roost_status open_window(value_fetch *f, batch *asked) {
     column_write(&f->values, first, n);
   } else {
     run_over_spans(f->backend, ask_for_value_step, requests, &requests->spans, first, n, n);
-    *asked =
-        (batch){n, requests->asked_keys, f->table->options.multi ? (char *)requests->numbers : NULL,
-                f->values.array + first * f->values.size, NULL};
+    *asked = (batch){n, requests->asked_keys,
+                     f->table->options.multi ? (char *)requests->numbers : nullptr,
+                     f->values.array + first * f->values.size, nullptr};
   }
   requests->first += n;
   return ROOST_OK;
@@ -144,7 +144,7 @@ static roost_status fetch_values(value_fetch *f, roost_status status) {
     status = scratch_claim(f->backend, SCRATCH_CALL, plan_fetch, f, &piece);
   }
   for (bool more = true; more;) {
-    batch asked = {0};
+    batch asked = {};
     bool busy = status == ROOST_OK && f->requests.first < f->total;
     if (busy) status = open_window(f, &asked);
     totals all = route_totals(asked);
@@ -186,14 +186,14 @@ static roost_status find_offsets(value_fetch *f, ledger *book, batch queries, to
   if (f->located) {
     locate_runs(f->table, queries, f->places);
   } else {
-    status = route_counts(f->table, all.flags & KEEP_LEDGER ? book : NULL, queries, all);
+    status = route_counts(f->table, all.flags & KEEP_LEDGER ? book : nullptr, queries, all);
   }
   if (status != ROOST_OK) return status;
   if (f->offsets.array)
     status = sum_counts(f->backend, (int64_t *)f->offsets.array, f->n, &f->total);
   if (!f->values.array) f->total = 0;
   /* ROOST_ERR_ROOM promises offsets on every rank, so any other failure comes first. */
-  return agree(f->table->context, status, NULL);
+  return agree(f->table->context, status, nullptr);
 }
 
 /* Collective. Takes this rank's status so far, and returns an agreed one. */
@@ -211,7 +211,7 @@ roost_status roost_find_all(roost_table *t, int64_t n, const void *keys, int64_t
                             int64_t room, void *values) {
   if (!t) return null_table();
   backend *processor = t->context->backend;
-  if (t->options.value_size == 0) values = NULL;
+  if (t->options.value_size == 0) values = nullptr;
   batch queries = {.n = n, .keys = keys, .answers = (char *)offsets};
   totals all = {.flags = values && t->context->ranks > 1 ? KEEP_LEDGER : 0};
   roost_status status =

@@ -19,7 +19,7 @@ roost_status find_groups(backend *processor, group_plan *plan, const char *keys,
   groups->key_size = key_size;
   groups->n = (uint32_t)n;
   groups->seed = seed;
-  groups->members = groups->sorted_groups = NULL;
+  groups->members = groups->sorted_groups = nullptr;
   processor->ops->fill(processor, groups->cells, 0xff, 2 * (size_t)n * sizeof(uint32_t));
   backend_run(processor, meet_equal_keys_step, groups, n);
   backend_run(processor, mark_leader_step, groups, n);
@@ -72,7 +72,7 @@ group_plan carve_sorted_groups(backend *processor, carver *block, int64_t n, int
   plan.pairs.sorted_keys = carve(block, n, key_size);
   plan.pairs.sorted_values = carve(block, n, value_size);
   plan.groups.leaders = plan.places =
-      moving_value_size ? NULL : (uint32_t *)carve(block, n, sizeof(uint32_t));
+      moving_value_size ? nullptr : (uint32_t *)carve(block, n, sizeof(uint32_t));
   plan.workspace = carve_workspace(processor, block, n + 1);
   /* The sort's workspace is free by the time that these are written. */
   carver after_sort = *block;
@@ -107,7 +107,7 @@ static roost_status sort_into_groups(backend *processor, group_plan *plan, batch
   groups->keys = pairs->sorted_keys;
   groups->sorted_groups = groups->numbers;
   plan->binned = processor->ops->group_pairs(processor, pairs, groups);
-  plan->group_keys = plan->binned ? pairs->sorted_keys : NULL;
+  plan->group_keys = plan->binned ? pairs->sorted_keys : nullptr;
   roost_status status = plan->binned ? ROOST_OK : group_in_order(processor, plan);
   if (status != ROOST_OK) return status;
   if (plan->places) {

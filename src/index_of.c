@@ -36,7 +36,7 @@ static roost_status cut_into_pieces(search *s, key_list *list) {
 
 static batch nth_piece(const search *s, const key_list *list, int64_t piece) {
   int64_t first = piece * list->room;
-  if (first >= list->n) return (batch){0};
+  if (first >= list->n) return (batch){};
   return (batch){.n = least(list->room, list->n - first),
                  .keys = list->keys + first * s->options.key_size};
 }
@@ -49,18 +49,18 @@ static roost_status store_references(search *s, key_list references) {
     batch piece = nth_piece(s, &references, i);
     count_arguments positions = {s->values, s->options.value_size, start + i * references.room};
     backend_run(s->backend, count_from_step, &positions, piece.n);
-    status = roost_accumulate(s->table, ROOST_MIN, piece.n, piece.keys, s->values, NULL);
+    status = roost_accumulate(s->table, ROOST_MIN, piece.n, piece.keys, s->values, nullptr);
   }
   scratch_unclaim(s->backend, SCRATCH_CALL);
   return status;
 }
 
 static roost_status find_and_widen(search *s, key_list queries, int64_t *positions) {
-  s->positions = column_of(s->backend, queries.n ? positions : NULL, sizeof *positions);
+  s->positions = column_of(s->backend, queries.n ? positions : nullptr, sizeof *positions);
   roost_status status = cut_into_pieces(s, &queries);
   for (int64_t i = 0; i < queries.pieces && status == ROOST_OK; i++) {
     batch piece = nth_piece(s, &queries, i);
-    status = roost_find(s->table, piece.n, piece.keys, s->values, NULL);
+    status = roost_find(s->table, piece.n, piece.keys, s->values, nullptr);
     if (status != ROOST_OK || piece.n == 0) continue;
     widening_arguments found = {(const uint32_t *)s->values,
                                 column_piece(&s->positions, i * queries.room)};
@@ -93,7 +93,7 @@ static roost_status search_references(search *s, key_list references, key_list q
   if (status == ROOST_OK) status = store_references(s, references);
   if (status == ROOST_OK) {
     status = narrow ? find_and_widen(s, queries, positions)
-                    : roost_find(s->table, queries.n, queries.keys, positions, NULL);
+                    : roost_find(s->table, queries.n, queries.keys, positions, nullptr);
   }
   if (status == ROOST_ERR_FATAL) break_context(s->context);
   roost_status destroyed = roost_table_destroy(&s->table);

@@ -26,7 +26,7 @@ static void plan_outcome(void *plan, carver *block, int64_t n) {
 
 static roost_status count_by_finding(roost_table *t, const operation *op, batch queries) {
   backend *processor = t->context->backend;
-  uint8_t *outcome = NULL;
+  uint8_t *outcome = nullptr;
   int64_t piece = queries.n;
   roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_outcome, &outcome, &piece);
   for (int64_t done = 0; done < queries.n && status == ROOST_OK; done += piece) {

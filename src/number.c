@@ -106,7 +106,7 @@ static numbered_keys open_part(numbering *job, int64_t index, part_need need) {
   if (!job->in_parts) return job->part.inputs = job->pending;
   int64_t first = index * job->room;
   int64_t n = least(job->room, job->n - first);
-  if (n <= 0) return job->part.inputs = (numbered_keys){0};
+  if (n <= 0) return job->part.inputs = (numbered_keys){};
   if (need != READS_NOTHING) column_read(need == READS_KEYS ? &job->keys : &job->ids, first, n);
   return job->part.inputs =
              (numbered_keys){n, column_piece(&job->keys, first), column_piece(&job->ids, first),
@@ -159,7 +159,7 @@ static roost_status renumber_part(numbering *job, int64_t added, bool may_stay) 
   part->settled = may_stay ? added : 0;
   roost_status status = read_count(job, part->new_before, part->settled, &staying);
   if (status != ROOST_OK) return status;
-  batch moved = {0};
+  batch moved = {};
   if (added > staying) {
     backend_run(job->backend, list_moved_key_step, part, part->inputs.n);
     moved = (batch){.n = added - staying, .keys = part->moved_keys, .values = part->inputs.ids};
@@ -198,7 +198,8 @@ static roost_status correct_ids(numbering *job, int64_t offered, bool any_new, b
   numbered_keys inputs = job->pending;
   scratch_freeze(job->backend, SCRATCH_ROUTE, true);
   roost_status status = any_new ? close_gaps(job, offered) : ROOST_OK;
-  if (status == ROOST_OK) status = roost_find(job->table, inputs.n, inputs.keys, inputs.ids, NULL);
+  if (status == ROOST_OK)
+    status = roost_find(job->table, inputs.n, inputs.keys, inputs.ids, nullptr);
   scratch_freeze(job->backend, SCRATCH_ROUTE, false);
   if (status != ROOST_ERR_MEMORY) return status;
   if (any_new || all_applied) {
@@ -309,9 +310,9 @@ roost_status roost_number(roost_table *t, int64_t n, const void *keys, int64_t *
                    .context = t->context,
                    .backend = processor,
                    .n = n,
-                   .keys = column_of(processor, n ? keys : NULL, t->options.key_size),
-                   .ids = column_of(processor, n ? ids : NULL, sizeof *ids),
-                   .outcome = column_of(processor, n ? outcome : NULL, 1),
+                   .keys = column_of(processor, n ? keys : nullptr, t->options.key_size),
+                   .ids = column_of(processor, n ? ids : nullptr, sizeof *ids),
+                   .outcome = column_of(processor, n ? outcome : nullptr, 1),
                    .room = n,
                    .turn = {0, 1},
                    .parts = 1,

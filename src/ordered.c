@@ -28,17 +28,18 @@ static roost_status update_groups(ordered_plan *p, const operation *op, batch in
   backend *processor = p->shard->backend;
   const grouping *groups = &p->grouped.groups;
   int value_size = p->shard->layout.value_size;
-  batch merged = {groups->count, p->keys, op->action == ERASE ? NULL : p->values, NULL, p->outcome};
+  batch merged = {groups->count, p->keys, op->action == ERASE ? nullptr : p->values, nullptr,
+                  p->outcome};
   group_update update = {*groups, *op, value_size, inputs, p->values, p->outcome};
   merge_groups(processor, &p->grouped, &update, p->keys);
   operation plain = *op;
   if (op->action == ACCUMULATE) {
-    shard_lookup(p->shard, op, (batch){merged.n, p->keys, NULL, p->values, p->outcome});
+    shard_lookup(p->shard, op, (batch){merged.n, p->keys, nullptr, p->values, p->outcome});
     fold_runs(processor, &p->grouped, &update);
     plain.action = ASSIGN;
   }
 
-  if (!inputs.outcome) merged.outcome = NULL;
+  if (!inputs.outcome) merged.outcome = nullptr;
   roost_status status = shard_update(p->shard, &plain, merged);
   if (inputs.outcome) backend_run(processor, spread_outcome_step, &update, inputs.n);
   return status;

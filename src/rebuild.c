@@ -49,7 +49,7 @@ static void free_segments(shard *s, layout *table, int first, int end) {
   for (int i = first; i < end; i++) {
     budget_give_back(s->budget, s->backend, table->segments[i].base,
                      segment_bytes(&table->segments[i]));
-    table->segments[i].base = NULL;
+    table->segments[i].base = nullptr;
   }
 }
 
@@ -66,7 +66,7 @@ static roost_status renew_overflow(shard *s, int64_t spare) {
   overflow_area former = s->layout.overflow;
   int64_t room = least(2 * (int64_t)former.live + spare, MOST_OVERFLOW);
   if (room <= former.live) return fail(ROOST_ERR_MEMORY, "too many keys share their buckets");
-  char *memory = NULL;
+  char *memory = nullptr;
   roost_status status = budget_take(s->budget, s->backend, overflow_bytes(s, room), &memory);
   if (status != ROOST_OK) return status;
   overflow_area *area = &s->layout.overflow;
@@ -165,7 +165,7 @@ static roost_status replace_segments(shard *s, layout *next) {
     s->layout.segment_bits = next->segment_bits;
     for (int i = first; i < first + together; i++) {
       s->layout.segments[i] = next->segments[i];
-      next->segments[i].base = NULL;
+      next->segments[i].base = nullptr;
     }
   }
   free_segments(s, next, 0, count);
@@ -222,7 +222,7 @@ void shard_destroy(shard *s) {
   free_segments(s, &s->layout, 0, segment_count(&s->layout));
   budget_give_back(s->budget, s->backend, s->layout.overflow.entries,
                    overflow_bytes(s, s->layout.overflow.room));
-  s->layout.overflow.entries = NULL;
+  s->layout.overflow.entries = nullptr;
 }
 
 void shard_clear(shard *s) {

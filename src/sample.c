@@ -1,12 +1,11 @@
 #include "sample.h"
 
-static void plan_sample(void *plan, carver *block, int64_t n) {
-  (void)n;
+static void plan_sample(void *plan, carver *block, [[maybe_unused]] int64_t n) {
   ((sample_arguments *)plan)->cells = (uint32_t *)carve(block, SAMPLE_CELLS, sizeof(uint32_t));
 }
 
 double repeated_share(backend *processor, const char *keys, int key_size, int64_t n) {
-  sample_arguments sample = {keys, key_size, (uint32_t)least(n / SAMPLE_KEYS, UINT32_MAX), NULL,
+  sample_arguments sample = {keys, key_size, (uint32_t)least(n / SAMPLE_KEYS, UINT32_MAX), nullptr,
                              &processor->counts->count};
   int64_t once = 1;
   if (sample.stride == 0 ||

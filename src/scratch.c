@@ -26,7 +26,7 @@ static int64_t scratch_allowance(const backend *owner, scratch_layer layer) {
 static void free_block(backend *owner, int layer) {
   scratch *memory = &owner->scratch;
   backend_release(owner, memory->blocks[layer].base, (size_t)memory->blocks[layer].bytes);
-  memory->blocks[layer].base = NULL;
+  memory->blocks[layer].base = nullptr;
   memory->blocks[layer].bytes = 0;
 }
 
@@ -54,7 +54,7 @@ static bool provide_block(backend *owner, scratch_layer layer, int64_t bytes, in
 /* Shortens the piece to fit, if it can, and returns the bytes that it needs. */
 static int64_t fit_piece(scratch_planner *planner, void *plan, int64_t *n, int64_t allowance) {
   for (*n = least(*n, longest_piece);;) {
-    carver sizes = {NULL, 0};
+    carver sizes = {nullptr, 0};
     planner(plan, &sizes, *n);
     if (sizes.used <= allowance || *n <= 1) return sizes.used;
     *n = most(1, (int64_t)((double)*n * 0.98 * (double)allowance / (double)sizes.used));
@@ -113,7 +113,7 @@ char *scratch_lend(backend *owner, int64_t bytes) {
   int64_t first = divide_up(memory->lent, TABLE_ALIGNMENT) * TABLE_ALIGNMENT;
   if (!memory->blocks[SCRATCH_TABLE].claimed ||
       bytes > memory->blocks[SCRATCH_TABLE].bytes - first) {
-    return NULL;
+    return nullptr;
   }
   memory->lent = first + bytes;
   return memory->blocks[SCRATCH_TABLE].base + first;

@@ -3,8 +3,6 @@
 #ifndef ROOST_SCRATCH_H
 #define ROOST_SCRATCH_H
 
-#include <stdbool.h>
-
 #include "roost.h"
 
 typedef struct backend backend;
@@ -39,7 +37,7 @@ typedef struct {
 } carver;
 
 static inline char *carve(carver *block, int64_t n, int64_t size) {
-  char *array = block->base ? block->base + block->used : NULL;
+  char *array = block->base ? block->base + block->used : nullptr;
   block->used += (n * size + 127) / 128 * 128;
   return array;
 }

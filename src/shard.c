@@ -187,8 +187,8 @@ roost_status shard_export(shard *s, int64_t *position, char *keys, char *values,
     export_arguments span = {*table,
                              *position,
                              *position + least(length, end - *position),
-                             keys ? keys + given * table->key_size : NULL,
-                             values ? values + given * table->value_size : NULL,
+                             keys ? keys + given * table->key_size : nullptr,
+                             values ? values + given * table->value_size : nullptr,
                              room,
                              s->backend->counts};
     int64_t found = 0;

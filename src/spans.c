@@ -15,9 +15,9 @@ void run_over_spans(backend *processor, step_id step, const void *arguments, spa
   if (claimed) {
     backend_run(processor, hint_span_step, spans, hints);
   } else {
-    spans->hints = NULL;
+    spans->hints = nullptr;
   }
   backend_run(processor, step, arguments, iterations);
-  spans->hints = NULL;
+  spans->hints = nullptr;
   if (claimed) scratch_unclaim(processor, SCRATCH_SHARD);
 }

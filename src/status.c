@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char last_message[MESSAGE_SIZE];
+static thread_local char last_message[MESSAGE_SIZE];
 
 roost_status fail(roost_status status, const char *format, ...) {
   char message[MESSAGE_SIZE] = "";
@@ -31,9 +31,9 @@ short_text bytes_text(double bytes) {
   return size;
 }
 
-const char *roost_last_error(void) { return last_message; }
+const char *roost_last_error() { return last_message; }
 
-const char *roost_version(void) { return ROOST_VERSION; }
+const char *roost_version() { return ROOST_VERSION; }
 
 const char *roost_status_string(roost_status status) {
   switch (status) {

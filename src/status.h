@@ -8,14 +8,13 @@ enum { MESSAGE_SIZE = 512 };
 
 /* Records a message and returns the status, so that a failure reads `return fail(...)`. The
    arguments may include roost_last_error(). */
-roost_status fail(roost_status status, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] roost_status fail(roost_status status, const char *format, ...);
 
-static inline roost_status out_of_host_memory(void) {
+static inline roost_status out_of_host_memory() {
   return fail(ROOST_ERR_MEMORY, "out of host memory");
 }
 
-static inline roost_status null_context(void) {
+static inline roost_status null_context() {
   return fail(ROOST_ERR_ARGUMENT, "the context is null");
 }
 

@@ -116,7 +116,7 @@ roost_status apply_here(roost_table *t, const operation *op, batch inputs) {
 
 /* Completes this rank's part of a call, and agrees on how it went. */
 static roost_status settle(roost_context *context, roost_status status) {
-  return agree(context, backend_finish(context->backend, status), NULL);
+  return agree(context, backend_finish(context->backend, status), nullptr);
 }
 
 static void free_table(roost_table *t) {
@@ -129,14 +129,14 @@ static void free_table(roost_table *t) {
 
 roost_status roost_table_create(roost_context *context, const roost_table_options *options,
                                 roost_table **table) {
-  if (table) *table = NULL;
+  if (table) *table = nullptr;
   if (!context) return null_context();
-  roost_table *t = NULL;
+  roost_table *t = nullptr;
   roost_status status = table ? draft_table(context, options, &t)
                               : fail(ROOST_ERR_ARGUMENT, "the place for the table is null");
   call_identity call = {"roost_table_create", 0, t ? hash_options(&t->options) : 0,
                         "the table's options"};
-  status = call_begin(context, call, status, NULL);
+  status = call_begin(context, call, status, nullptr);
   if (status != ROOST_OK || !t) {
     free(t); /* free_table would wait on a stream that may have been refused */
     return call_end(context, status);
@@ -159,7 +159,7 @@ roost_status roost_table_destroy(roost_table **table) {
   roost_status status = call_begin_destroy(context, call, ROOST_OK);
   if (status == ROOST_OK) {
     free_table(*table);
-    *table = NULL;
+    *table = nullptr;
     context->tables--;
   }
   return call_end(context, status);
@@ -188,7 +188,7 @@ roost_status roost_table_set_label(roost_table *t, const char *label) {
     status = fail(ROOST_ERR_ARGUMENT, "a label is text of up to %d bytes", ROOST_LABEL_SIZE - 1);
     label = "";
   }
-  status = table_call_begin(t, "roost_table_set_label", hash_text(label), status, NULL);
+  status = table_call_begin(t, "roost_table_set_label", hash_text(label), status, nullptr);
   if (status == ROOST_OK) memmove(t->label, label, strlen(label) + 1);
   return call_end(t->context, status);
 }
@@ -207,7 +207,7 @@ roost_status roost_size(roost_table *t, int64_t *entries) {
 roost_status roost_reserve(roost_table *t, int64_t capacity) {
   if (!t) return null_table();
   roost_status status = table_write_begin(t, "roost_reserve", (uint64_t)capacity,
-                                          check_count("capacity", capacity), NULL);
+                                          check_count("capacity", capacity), nullptr);
   if (status != ROOST_OK) return call_end(t->context, status);
   int64_t share = share_of(t->context, capacity);
   t->changes += share > shard_capacity(&t->shard);
@@ -216,7 +216,7 @@ roost_status roost_reserve(roost_table *t, int64_t capacity) {
 
 roost_status roost_shrink(roost_table *t) {
   if (!t) return null_table();
-  roost_status status = table_write_begin(t, "roost_shrink", 0, ROOST_OK, NULL);
+  roost_status status = table_write_begin(t, "roost_shrink", 0, ROOST_OK, nullptr);
   if (status != ROOST_OK) return call_end(t->context, status);
   t->changes++;
   scratch_trim(t->context->backend);
@@ -225,7 +225,7 @@ roost_status roost_shrink(roost_table *t) {
 
 roost_status roost_clear(roost_table *t) {
   if (!t) return null_table();
-  roost_status status = table_write_begin(t, "roost_clear", 0, ROOST_OK, NULL);
+  roost_status status = table_write_begin(t, "roost_clear", 0, ROOST_OK, nullptr);
   if (status != ROOST_OK) return call_end(t->context, status);
   t->changes++;
   t->next_id = 0;

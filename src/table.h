@@ -26,7 +26,8 @@ struct roost_table {
 /* call_begin for a call on a table, whose other arguments are hashed in `arguments`. */
 static inline roost_status table_call_begin(roost_table *t, const char *name, uint64_t arguments,
                                             roost_status status, totals *shared) {
-  return call_begin(t->context, (call_identity){name, t->number, arguments, NULL}, status, shared);
+  return call_begin(t->context, (call_identity){name, t->number, arguments, nullptr}, status,
+                    shared);
 }
 
 /* The same for a call that changes the table, which an open view forbids. */
@@ -43,9 +44,7 @@ static inline value_index value_index_of(const roost_table *t) {
   return (value_index){t->shard.layout, t->options.key_size, t->store.rows};
 }
 
-static inline roost_status null_table(void) {
-  return fail(ROOST_ERR_ARGUMENT, "the table is null");
-}
+static inline roost_status null_table() { return fail(ROOST_ERR_ARGUMENT, "the table is null"); }
 
 /* Checks one table's options on this rank, and fills in the defaults. */
 roost_status read_table_options(const roost_table_options *given, roost_table_options *options);

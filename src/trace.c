@@ -6,7 +6,7 @@
 
 static nvtxDomainHandle_t domain;
 
-static void create_domain(void) { domain = nvtxDomainCreateA("roost"); }
+static void create_domain() { domain = nvtxDomainCreateA("roost"); }
 
 /* Without a profiler, each of NVTX's calls only tests a null pointer. */
 void trace_begin(const char *name) {
@@ -18,8 +18,8 @@ void trace_begin(const char *name) {
                                                          .message.ascii = name});
 }
 
-void trace_end(void) { nvtxDomainRangePop(domain); }
+void trace_end() { nvtxDomainRangePop(domain); }
 #else
-void trace_begin(const char *name) { (void)name; }
-void trace_end(void) {}
+void trace_begin([[maybe_unused]] const char *name) {}
+void trace_end() {}
 #endif

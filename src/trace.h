@@ -4,6 +4,6 @@
 #define ROOST_TRACE_H
 
 void trace_begin(const char *name);
-void trace_end(void);
+void trace_end();
 
 #endif

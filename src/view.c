@@ -45,7 +45,7 @@ static roost_status create_view(roost_table *t, int64_t room) {
                              .value_size = t->options.value_size,
                              .room = room};
   view->packing.counter = &processor->counts->count;
-  carve_view(view, &(carver){0});
+  carve_view(view, &(carver){});
   char *memory = backend_allocate(processor, view->bytes);
   if (!memory) {
     short_text size = bytes_text((double)view->bytes);
@@ -62,7 +62,7 @@ void discard_view(roost_table *t) {
   if (!t->view) return;
   backend_release(t->context->backend, t->view->shared, t->view->bytes);
   free(t->view);
-  t->view = NULL;
+  t->view = nullptr;
 }
 
 static roost_status check_backend(const roost_table *t) {
@@ -120,7 +120,7 @@ static roost_status insert_queue(roost_table *t) {
   if (status != ROOST_OK) return status;
 
   int64_t queued = least(state->offered, state->room);
-  t->view = NULL; /* or the insertion would be refused */
+  t->view = nullptr; /* or the insertion would be refused */
   status = roost_insert(t, queued, state->keys, state->values, view->packing.outcome);
   t->view = view;
   if (status == ROOST_OK) {
@@ -134,7 +134,8 @@ static roost_status insert_queue(roost_table *t) {
 
 roost_status roost_view_close(roost_table *t) {
   if (!t) return null_table();
-  roost_status status = table_call_begin(t, "roost_view_close", 0, check_backend(t), NULL);
-  if (status == ROOST_OK) status = t->view ? insert_queue(t) : roost_insert(t, 0, NULL, NULL, NULL);
+  roost_status status = table_call_begin(t, "roost_view_close", 0, check_backend(t), nullptr);
+  if (status == ROOST_OK)
+    status = t->view ? insert_queue(t) : roost_insert(t, 0, nullptr, nullptr, nullptr);
   return call_end(t->context, status);
 }

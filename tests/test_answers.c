@@ -15,13 +15,13 @@ TEST(zero_and_all_ones_are_ordinary_keys_and_values) {
     options.missing_value = "missing";
     mirror m = mirror_create(default_context(), options);
     const void *keys = key_range(options.key_size, 0, PATTERNS);
-    const void *values = options.value_size ? key_range(options.value_size, 0, PATTERNS) : NULL;
-    mirror_call(&m, FIND, PATTERNS, keys, NULL);
+    const void *values = options.value_size ? key_range(options.value_size, 0, PATTERNS) : nullptr;
+    mirror_call(&m, FIND, PATTERNS, keys, nullptr);
     mirror_call(&m, INSERT, PATTERNS, keys, values);
     CHECK_EQUAL(size_of(m.table), PATTERNS);
     CHECK_OK(roost_reserve(m.table, 50000 * rig.ranks));
-    mirror_call(&m, FIND, PATTERNS, keys, NULL);
-    mirror_call(&m, ERASE, PATTERNS, keys, NULL);
+    mirror_call(&m, FIND, PATTERNS, keys, nullptr);
+    mirror_call(&m, ERASE, PATTERNS, keys, nullptr);
     CHECK_EQUAL(size_of(m.table), 0);
     mirror_destroy(&m);
   }

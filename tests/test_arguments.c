@@ -9,9 +9,7 @@
 
 enum { KEYS = 100 };
 
-static mirror filled_mirror(void) {
-  return mirror_filled(default_context(), width_options(0), KEYS);
-}
+static mirror filled_mirror() { return mirror_filled(default_context(), width_options(0), KEYS); }
 
 static void check_unchanged_and_destroy(mirror *m) {
   mirror_check_entries(m);
@@ -50,8 +48,8 @@ TEST(one_rank_has_a_null_array_or_a_negative_count) {
     batch negative = no_keys;
     no_values.op = ROOST_MAX;
     if (is_culprit()) {
-      no_keys.keys = NULL;
-      no_values.values = no_values.answers = NULL;
+      no_keys.keys = nullptr;
+      no_values.values = no_values.answers = nullptr;
       negative.n = -1;
     }
     check_refused(m.table, no_keys, culprit());
@@ -65,8 +63,8 @@ TEST(one_rank_has_a_misaligned_array) {
   mirror m = filled_mirror();
   const char *aligned = case_memory(2, 8);
   const char *shifted = is_culprit() ? aligned + 2 : aligned;
-  CHECK_AGREED(roost_assign(m.table, 1, shifted, aligned, NULL), ROOST_ERR_ARGUMENT, culprit());
-  CHECK_AGREED(roost_assign(m.table, 1, aligned, shifted, NULL), ROOST_ERR_ARGUMENT, culprit());
+  CHECK_AGREED(roost_assign(m.table, 1, shifted, aligned, nullptr), ROOST_ERR_ARGUMENT, culprit());
+  CHECK_AGREED(roost_assign(m.table, 1, aligned, shifted, nullptr), ROOST_ERR_ARGUMENT, culprit());
   check_unchanged_and_destroy(&m);
 }
 
@@ -131,36 +129,37 @@ TEST(whole_table_calls_check_their_arguments) {
   uint64_t key = 0;
   int32_t owner = 0;
   CHECK_AGREED(roost_reserve(m.table, -1), ROOST_ERR_ARGUMENT, ANY_RANK);
-  CHECK_AGREED(roost_size(m.table, is_culprit() ? NULL : &n), ROOST_ERR_ARGUMENT, culprit());
-  CHECK_STATUS(roost_owner(m.table, 1, NULL, &owner), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_owner(m.table, 1, &key, NULL), ROOST_ERR_ARGUMENT);
+  CHECK_AGREED(roost_size(m.table, is_culprit() ? nullptr : &n), ROOST_ERR_ARGUMENT, culprit());
+  CHECK_STATUS(roost_owner(m.table, 1, nullptr, &owner), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_owner(m.table, 1, &key, nullptr), ROOST_ERR_ARGUMENT);
   CHECK_STATUS(roost_owner(m.table, -1, &key, &owner), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_export(m.table, NULL, -1, &key, NULL, &n), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_export(m.table, NULL, 1, &key, NULL, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_table_stats(m.table, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_table_get_options(m.table, NULL), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_export(m.table, nullptr, -1, &key, nullptr, &n), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_export(m.table, nullptr, 1, &key, nullptr, nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_table_stats(m.table, nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_table_get_options(m.table, nullptr), ROOST_ERR_ARGUMENT);
   check_unchanged_and_destroy(&m);
 }
 
 TEST(null_handles_are_refused_except_by_destroy) {
   const roost_table_options options = width_options(0);
-  roost_table *table = NULL;
-  roost_context *context = NULL;
+  roost_table *table = nullptr;
+  roost_context *context = nullptr;
   roost_stats stats = ROOST_STATS_INIT;
   int64_t n = 0;
-  CHECK_STATUS(roost_table_create(NULL, &options, &table), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_insert(NULL, 0, NULL, NULL, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_find(NULL, 0, NULL, NULL, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_accumulate(NULL, ROOST_SUM, 0, NULL, NULL, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_reserve(NULL, 1), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_shrink(NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_clear(NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_size(NULL, &n), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_owner(NULL, 0, NULL, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_export(NULL, NULL, 0, NULL, NULL, &n), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_table_stats(NULL, &stats), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_context_set_stream(NULL, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_context_create(MPI_COMM_NULL, NULL, &context), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_table_create(nullptr, &options, &table), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_insert(nullptr, 0, nullptr, nullptr, nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_find(nullptr, 0, nullptr, nullptr, nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_accumulate(nullptr, ROOST_SUM, 0, nullptr, nullptr, nullptr),
+               ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_reserve(nullptr, 1), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_shrink(nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_clear(nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_size(nullptr, &n), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_owner(nullptr, 0, nullptr, nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_export(nullptr, nullptr, 0, nullptr, nullptr, &n), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_table_stats(nullptr, &stats), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_context_set_stream(nullptr, nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_context_create(MPI_COMM_NULL, nullptr, &context), ROOST_ERR_ARGUMENT);
   CHECK_OK(roost_table_destroy(&table));
   CHECK_OK(roost_context_destroy(&context));
 }
@@ -172,10 +171,10 @@ static void check_tables_refused(const roost_table_options *odd, int count, int 
   const roost_table_options usual = width_options(0);
   for (int i = 0; i < count; i++) {
     describe("row %d", i);
-    roost_table *table = NULL;
+    roost_table *table = nullptr;
     CHECK_AGREED(roost_table_create(default_context(), is_culprit() ? &odd[i] : &usual, &table),
                  ROOST_ERR_ARGUMENT, rank_at_fault);
-    CHECK(table == NULL);
+    CHECK(table == nullptr);
   }
 }
 
@@ -198,11 +197,11 @@ TEST(one_rank_has_bad_table_options) {
   odd[13].max_values = 1;
   check_tables_refused(odd, COUNT_OF(odd), culprit());
 
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   const roost_table_options usual = width_options(0);
-  CHECK_AGREED(roost_table_create(default_context(), is_culprit() ? NULL : &usual, &table),
+  CHECK_AGREED(roost_table_create(default_context(), is_culprit() ? nullptr : &usual, &table),
                ROOST_ERR_ARGUMENT, culprit());
-  CHECK_AGREED(roost_table_create(default_context(), &usual, is_culprit() ? NULL : &table),
+  CHECK_AGREED(roost_table_create(default_context(), &usual, is_culprit() ? nullptr : &table),
                ROOST_ERR_ARGUMENT, culprit());
 }
 
@@ -221,14 +220,14 @@ TEST(ranks_disagree_on_table_options) {
 }
 
 static void check_context_refused(const roost_context_options *options, int rank_at_fault) {
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   CHECK_AGREED(roost_context_create(MPI_COMM_WORLD, options, &context), ROOST_ERR_ARGUMENT,
                rank_at_fault);
-  CHECK(context == NULL);
+  CHECK(context == nullptr);
 }
 
 TEST(one_rank_has_bad_context_options) {
-  counting_allocator allocator = {0};
+  counting_allocator allocator = {};
   const roost_context_options usual = counted_options(&allocator);
   roost_context_options odd[7];
   for (int i = 0; i < COUNT_OF(odd); i++) odd[i] = usual;
@@ -238,7 +237,7 @@ TEST(one_rank_has_bad_context_options) {
   odd[3].scratch_limit = -1;
   odd[4].scratch_limit = 100;
   odd[5].timeout = -1;
-  odd[6].release = NULL;
+  odd[6].release = nullptr;
   for (int i = 0; i < COUNT_OF(odd); i++) {
     describe("row %d", i);
     check_context_refused(is_culprit() ? &odd[i] : &usual, culprit());

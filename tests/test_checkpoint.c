@@ -38,19 +38,19 @@ static uint32_t *sample_words(int size, uint32_t factor, int64_t first, int64_t 
   const int words = size / 4;
   uint32_t *array = case_memory(n * words, sizeof *array);
   for (int64_t i = 0; i < n * words; i++) array[i] = (uint32_t)(first * words + i) * factor;
-  return words ? array : NULL;
+  return words ? array : nullptr;
 }
 
 /* Rank 0 brings all the entries, so any context that includes it will do. */
 static roost_table *sample_table(roost_context *context, const sample *s, int64_t entries) {
   roost_table_options options = table_options(s->key_size, s->value_size, s->value_type);
   options.ordered = s->ordered;
-  options.missing_value = s->value_size ? missing_value : NULL;
+  options.missing_value = s->value_size ? missing_value : nullptr;
   roost_table *table = new_table(context, options);
   const int64_t n = rig.rank == 0 ? entries : 0;
   CHECK_OK(roost_table_set_label(table, s->label));
   CHECK_OK(roost_insert(table, n, sample_words(s->key_size, KEY_FACTOR, 0, n),
-                        sample_words(s->value_size, VALUE_FACTOR, 0, n), NULL));
+                        sample_words(s->value_size, VALUE_FACTOR, 0, n), nullptr));
   return table;
 }
 
@@ -68,7 +68,7 @@ static void check_sample(roost_table *table, const sample *s, int64_t n) {
   CHECK_EQUAL(size_of(table), n);
   /* One key more, to see the missing value. */
   const size_t size = (size_t)s->value_size;
-  char *values = size ? case_memory(n + 1, size) : NULL;
+  char *values = size ? case_memory(n + 1, size) : nullptr;
   uint8_t *outcome = case_memory(n + 1, 1);
   CHECK_OK(
       roost_find(table, n + 1, sample_words(s->key_size, KEY_FACTOR, 0, n + 1), values, outcome));
@@ -79,8 +79,8 @@ static void check_sample(roost_table *table, const sample *s, int64_t n) {
 }
 
 static void check_loads(roost_context *context, const char *path, const sample *s, int64_t n) {
-  roost_table *table = NULL;
-  if (CHECK_OK(roost_load(context, path, NULL, &table))) check_sample(table, s, n);
+  roost_table *table = nullptr;
+  if (CHECK_OK(roost_load(context, path, nullptr, &table))) check_sample(table, s, n);
   CHECK_OK(roost_table_destroy(&table));
 }
 
@@ -93,7 +93,7 @@ typedef struct {
 
 static file_image saved_image(const char *path) {
   save_sample(default_context(), typical, SAVED_ENTRIES, path);
-  file_image image = {0};
+  file_image image = {};
   const int file = open(path, O_RDONLY);
   image.length = read(file, image.bytes, sizeof image.bytes);
   CHECK(close(file) == 0);
@@ -136,8 +136,8 @@ static file_image forged(file_image image, int offset, uint64_t number) {
 }
 
 static void check_load_fails(const char *path, roost_status expected, const char *cause) {
-  roost_table *table = NULL;
-  CHECK_FAILS(roost_load(default_context(), path, NULL, &table), expected, ANY_RANK, cause);
+  roost_table *table = nullptr;
+  CHECK_FAILS(roost_load(default_context(), path, nullptr, &table), expected, ANY_RANK, cause);
   CHECK(!table);
 }
 
@@ -173,7 +173,7 @@ TEST(loads_on_other_rank_counts_and_on_the_host) {
     options.backend = ROOST_BACKEND_HOST;
     options.transport = ROOST_TRANSPORT_MPI_HOST;
     options.scratch_limit = TIGHT_SCRATCH;
-    roost_context *fewer = NULL;
+    roost_context *fewer = nullptr;
     save_sample(default_context(), typical, n, path);
     if (some != MPI_COMM_NULL && CHECK_OK(roost_context_create(some, &options, &fewer))) {
       check_loads(fewer, path, typical, n);
@@ -195,7 +195,7 @@ TEST(load_takes_only_the_limits_from_its_caller) {
   limits.capacity = 2 * n;
   limits.max_load = 0.5;
   limits.memory_limit = 1 << 30;
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   if (CHECK_OK(roost_load(default_context(), path, &limits, &table))) {
     check_sample(table, typical, n);
     CHECK(options_of(table).max_load == 0.5 && options_of(table).memory_limit == 1 << 30);
@@ -220,8 +220,8 @@ TEST(inspect_describes_a_file) {
   CHECK(info.key_size == 4 && info.value_size == 4 && info.value_type == ROOST_F32);
   CHECK(info.ordered && !info.multi);
   CHECK_STATUS(roost_inspect(in_folder("absent"), &info), ROOST_ERR_FILE);
-  CHECK_STATUS(roost_inspect(NULL, &info), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_inspect(path, NULL), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_inspect(nullptr, &info), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_inspect(path, nullptr), ROOST_ERR_ARGUMENT);
   info.size = 0;
   CHECK_STATUS(roost_inspect(path, &info), ROOST_ERR_ARGUMENT);
   close_folder(1);
@@ -326,7 +326,7 @@ static void check_status_tells_file(disk_faults before, disk_faults after) {
   check_loads(default_context(), path, typical, 1);
   disk = after;
   CHECK_OK(roost_save(table, path));
-  disk = (disk_faults){0};
+  disk = (disk_faults){};
   check_loads(default_context(), path, typical, 2);
   CHECK_OK(roost_table_destroy(&table));
   close_folder(1);
@@ -374,15 +374,15 @@ TEST(saving_again_follows_a_link_and_keeps_a_file_private) {
 TEST(a_missing_argument_on_one_rank_is_refused_on_all) {
   const char *path = open_folder();
   roost_table *table = sample_table(default_context(), typical, 1);
-  CHECK_AGREED(roost_save(table, is_culprit() ? NULL : path), ROOST_ERR_ARGUMENT, culprit());
+  CHECK_AGREED(roost_save(table, is_culprit() ? nullptr : path), ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_save(table, ""), ROOST_ERR_ARGUMENT, 0);
-  CHECK_STATUS(roost_save(NULL, path), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_save(nullptr, path), ROOST_ERR_ARGUMENT);
   CHECK_OK(roost_save(table, path));
   CHECK_OK(roost_table_destroy(&table));
-  check_load_fails(is_culprit() ? NULL : path, ROOST_ERR_ARGUMENT, "path");
-  CHECK_AGREED(roost_load(default_context(), path, NULL, is_culprit() ? NULL : &table),
+  check_load_fails(is_culprit() ? nullptr : path, ROOST_ERR_ARGUMENT, "path");
+  CHECK_AGREED(roost_load(default_context(), path, nullptr, is_culprit() ? nullptr : &table),
                ROOST_ERR_ARGUMENT, culprit());
-  CHECK_STATUS(roost_load(NULL, path, NULL, &table), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_load(nullptr, path, nullptr, &table), ROOST_ERR_ARGUMENT);
   close_folder(1);
 }
 
@@ -412,7 +412,7 @@ TEST(ranks_that_mean_different_files_are_refused) {
 
 /* The program may have moved with the repository, so look upwards from it first. */
 static const char *saved_sample_path(const sample *s) {
-  char place[PATH_MAX] = {0};
+  char place[PATH_MAX] = {};
   CHECK(readlink("/proc/self/exe", place, sizeof place - 1) > 0);
   char *path = case_memory(2, PATH_MAX);
   for (char *slash; (slash = strrchr(place, '/'));) {
@@ -437,13 +437,13 @@ TEST(files_of_format_1_still_load) {
    values 10 k, 10 k + 1 and so on, k % 7 of them. */
 TEST(a_multi_table_of_format_1_still_loads) {
   enum { KEYS = 30, MAX_VALUES = 4 };
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   const char *path = saved_sample_path(&(sample){.label = "multi-12-4"});
-  if (!CHECK_OK(roost_load(default_context(), path, NULL, &table))) return;
+  if (!CHECK_OK(roost_load(default_context(), path, nullptr, &table))) return;
   const roost_table_options options = options_of(table);
   CHECK(options.multi && options.ordered && options.max_values == MAX_VALUES);
-  int64_t offsets[KEYS + 1] = {0};
-  uint32_t values[KEYS * MAX_VALUES] = {0};
+  int64_t offsets[KEYS + 1] = {};
+  uint32_t values[KEYS * MAX_VALUES] = {};
   CHECK_OK(roost_find_all(table, KEYS, sample_words(12, KEY_FACTOR, 0, KEYS), offsets,
                           COUNT_OF(values), values));
   for (int k = 0; k < KEYS; k++) {

@@ -24,7 +24,8 @@ static void call_on_range(const scene *s, batch_call call, int64_t first, int64_
     store_bits(s->keys, i, s->size, scramble((uint64_t)(first + i), s->size));
     store_bits(s->values, i, s->size, (uint64_t)(first + i));
   }
-  CHECK_OK(run_batch(s->table, (batch){call, ROOST_SUM, n, s->keys, s->values, s->values, NULL}));
+  CHECK_OK(
+      run_batch(s->table, (batch){call, ROOST_SUM, n, s->keys, s->values, s->values, nullptr}));
 }
 
 /* Equal keys stand side by side, and also far apart. */
@@ -39,7 +40,7 @@ static void insert_new_keys(const scene *s, int64_t a_call) {
     const char *keys = (char *)s->keys + i * s->size;
     const char *values = (char *)s->values + i * s->size;
     CHECK_OK(run_batch(s->table,
-                       (batch){INSERT, ROOST_SUM, a_call, keys, values, NULL, s->outcome + i}));
+                       (batch){INSERT, ROOST_SUM, a_call, keys, values, nullptr, s->outcome + i}));
   }
 }
 
@@ -72,8 +73,8 @@ static void check_displacing(int size, int64_t a_call) {
   /* A second copy of an entry would outlast the first. */
   call_on_range(&s, ERASE, ERASED, kept + NEW_KEYS);
   CHECK_EQUAL(size_of(s.table), 0);
-  CHECK_OK(
-      run_batch(s.table, (batch){FIND, ROOST_SUM, kept + NEW_KEYS, s.keys, NULL, s.values, NULL}));
+  CHECK_OK(run_batch(
+      s.table, (batch){FIND, ROOST_SUM, kept + NEW_KEYS, s.keys, nullptr, s.values, nullptr}));
   for (int64_t i = 0; i < kept + NEW_KEYS; i++) wrong += load_bits(s.values, i, size) != 0;
   CHECK_EQUAL(wrong, 0);
   roost_table *table = s.table;
@@ -107,7 +108,7 @@ TEST(shortcuts_that_cross_lose_no_entry) {
     mirror m = mirror_create(default_context(), options);
     mirror_call(&m, INSERT, CAPACITY - LAST, keys, random_values(options, CAPACITY - LAST));
     mirror_call(&m, INSERT, LAST, element(keys, CAPACITY - LAST, 8), random_values(options, LAST));
-    mirror_call(&m, FIND, CAPACITY, keys, NULL);
+    mirror_call(&m, FIND, CAPACITY, keys, nullptr);
     mirror_destroy(&m);
   }
 }

@@ -26,7 +26,7 @@ static void check_parts(mirror *m, int64_t room) {
       const int64_t id = model_id(&m->model, element(keys, i, key_size));
       CHECK(memcmp(element(values, i, value_size), model_value(&m->model, id),
                    (size_t)value_size) == 0);
-      CHECK_EQUAL(model_apply(&m->model, ERASE, ROOST_SUM, id, NULL), ROOST_PRESENT);
+      CHECK_EQUAL(model_apply(&m->model, ERASE, ROOST_SUM, id, nullptr), ROOST_PRESENT);
     }
   }
   CHECK_EQUAL(seen, entries);
@@ -64,10 +64,10 @@ TEST(keys_or_values_may_be_left_out) {
   uint64_t *values = case_memory(room, sizeof *values);
   uint64_t *alone = case_memory(room, sizeof *alone);
   int64_t n = 0;
-  CHECK_OK(run_export(m.table, NULL, room, keys, values, &n));
-  CHECK_OK(run_export(m.table, NULL, room, alone, NULL, &n));
+  CHECK_OK(run_export(m.table, nullptr, room, keys, values, &n));
+  CHECK_OK(run_export(m.table, nullptr, room, alone, nullptr, &n));
   CHECK(sum_of(alone, n) == sum_of(keys, room));
-  CHECK_OK(run_export(m.table, NULL, room, NULL, alone, &n));
+  CHECK_OK(run_export(m.table, nullptr, room, nullptr, alone, &n));
   CHECK(sum_of(alone, n) == sum_of(values, room));
   mirror_destroy(&m);
 }
@@ -78,7 +78,7 @@ TEST(too_little_room_gives_the_count_and_no_entries) {
   uint64_t *keys = case_memory(room, sizeof *keys);
   uint64_t *values = case_memory(room, sizeof *values);
   int64_t n = 0;
-  CHECK_STATUS(run_export(m.table, NULL, room, keys, values, &n), ROOST_ERR_ROOM);
+  CHECK_STATUS(run_export(m.table, nullptr, room, keys, values, &n), ROOST_ERR_ROOM);
   CHECK_EQUAL(n, room + 1);
   CHECK(is_poisoned(keys, (size_t)room * sizeof *keys));
   CHECK(is_poisoned(values, (size_t)room * sizeof *values));
@@ -90,11 +90,11 @@ TEST(a_cursor_outlasts_a_lookup_but_not_a_change) {
   uint64_t keys[10];
   int64_t cursor = 0;
   int64_t n = 0;
-  CHECK_STATUS(run_export(m.table, &cursor, 0, keys, NULL, &n), ROOST_ERR_ARGUMENT);
-  CHECK_OK(run_export(m.table, &cursor, COUNT_OF(keys), keys, NULL, &n));
+  CHECK_STATUS(run_export(m.table, &cursor, 0, keys, nullptr, &n), ROOST_ERR_ARGUMENT);
+  CHECK_OK(run_export(m.table, &cursor, COUNT_OF(keys), keys, nullptr, &n));
   mirror_range(&m, FIND, 0, KEYS_PER_RANK);
-  CHECK_OK(run_export(m.table, &cursor, COUNT_OF(keys), keys, NULL, &n));
+  CHECK_OK(run_export(m.table, &cursor, COUNT_OF(keys), keys, nullptr, &n));
   mirror_range(&m, ERASE, 0, KEYS_PER_RANK / 2);
-  CHECK_STATUS(run_export(m.table, &cursor, COUNT_OF(keys), keys, NULL, &n), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(run_export(m.table, &cursor, COUNT_OF(keys), keys, nullptr, &n), ROOST_ERR_ARGUMENT);
   mirror_destroy(&m);
 }

@@ -5,10 +5,10 @@
 
 TEST(a_stream_that_is_being_captured_is_left_alone) {
   if (skip_if(rig.cuda, "stands in for the GPU")) return;
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   const roost_table_options options = width_options(0);
   roost_table *table = new_table(context, options);
-  roost_table *refused = NULL;
+  roost_table *refused = nullptr;
   watch_log *seen = watch(context);
   seen->refuses_stream = is_culprit();
   CHECK_STATUS(roost_table_create(context, &options, &refused), ROOST_ERR_ARGUMENT);
@@ -21,12 +21,12 @@ TEST(a_stream_that_is_being_captured_is_left_alone) {
 
 TEST(too_little_room_on_one_rank_leaves_no_work_on_the_others) {
   if (skip_unless_hosts_stand_in()) return;
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   roost_table *table = new_table(context, table_options(8, 8, ROOST_U64));
   const int64_t key = 1;
   int64_t offsets[2];
   int64_t value = 0;
-  CHECK_OK(roost_insert(table, 1, &key, &key, NULL));
+  CHECK_OK(roost_insert(table, 1, &key, &key, nullptr));
   const watch_log *seen = watch(context);
   CHECK_AGREED(roost_find_all(table, 1, &key, offsets, !is_culprit(), &value), ROOST_ERR_ROOM,
                culprit());
@@ -38,11 +38,11 @@ TEST(too_little_room_on_one_rank_leaves_no_work_on_the_others) {
 static void fail_in_insert(mishap planned) {
   if (skip_unless_hosts_stand_in()) return;
   enum { KEYS = 20000 };
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   roost_table *table = new_table(context, table_options(8, 0, ROOST_BYTES));
   const watch_log *seen = watch(context);
   plan_mishap(planned, is_culprit());
-  CHECK_STATUS(roost_insert(table, KEYS, key_range(8, 0, KEYS), NULL, NULL), ROOST_ERR_FATAL);
+  CHECK_STATUS(roost_insert(table, KEYS, key_range(8, 0, KEYS), nullptr, nullptr), ROOST_ERR_FATAL);
   CHECK(end_mishap());
   CHECK(seen->abandons > 0);
   CHECK_EQUAL(seen->abandons_unannounced, 0);

@@ -68,7 +68,7 @@ static roost_status export_all(const mirror *m) {
   const int64_t entries = stats_of(m->table).entries;
   int64_t n = -1;
   const roost_status status =
-      run_export(m->table, NULL, entries, case_memory(entries, (size_t)m->options.key_size),
+      run_export(m->table, nullptr, entries, case_memory(entries, (size_t)m->options.key_size),
                  case_memory(entries, (size_t)m->options.value_size), &n);
   if (status == ROOST_OK) CHECK_EQUAL(n, entries);
   return status;
@@ -96,7 +96,7 @@ static roost_status make_call(const campaign *c, attempt *a) {
     case SAVE:
       return roost_save(m->table, c->path);
     case LOAD:
-      return roost_load(c->context, c->path, NULL, &a->made);
+      return roost_load(c->context, c->path, nullptr, &a->made);
     case EXPORT:
       return export_all(m);
     case OWNER:
@@ -115,7 +115,7 @@ static void check_and_retry(const campaign *c, attempt *a, roost_status status) 
     mirror_follow(&a->m, a->b, status);
     if (failed) retry_skipped(&a->m, a->b);
   } else if (failed) {
-    CHECK(a->made == NULL);
+    CHECK(a->made == nullptr);
     mirror_check_entries(&a->m);
     CHECK_OK(make_call(c, a));
   }
@@ -174,11 +174,11 @@ static void try_every_call(campaign c, int64_t one_in) {
 }
 
 /* The host runs every turn on one rank and on two. */
-static int64_t sampling(void) {
+static int64_t sampling() {
   return by_scale(rig.cuda || rig.ranks > 2 ? 11 : 1, rig.ranks > 1 ? 255 : 67, 67);
 }
 
-static int64_t stride(void) { return rig.thorough ? 1 : by_scale(1, 2, 2); }
+static int64_t stride() { return rig.thorough ? 1 : by_scale(1, 2, 2); }
 
 TEST(any_allocation_of_a_call_in_rounds_may_fail) {
   try_every_call((campaign){tight_context(), &tight_allocator, 0.1, .earlier = 400,
@@ -198,13 +198,13 @@ static void close_campaign(campaign *c) {
   CHECK_EQUAL(c->allocator->held, 0);
 }
 
-static bool skip_own_context(void) {
+static bool skip_own_context() {
   return skip_if(rig.scale != SCALE_FULL && !rig.thorough, "runs at --scale full, or --thorough");
 }
 
 TEST(any_allocation_of_a_call_in_one_round_may_fail) {
   if (skip_own_context()) return;
-  counting_allocator allocator = {0};
+  counting_allocator allocator = {};
   campaign c = open_campaign(&allocator, 0.1, 400, 2000);
   try_every_call(c, rig.cuda || rig.ranks > 1 ? 23 : 1);
   close_campaign(&c);
@@ -213,7 +213,7 @@ TEST(any_allocation_of_a_call_in_one_round_may_fail) {
 /* Here the table grows ahead of the batch, and a GPU streams it. */
 TEST(any_allocation_of_a_long_insert_may_fail) {
   if (skip_own_context() || skip_long_batches()) return;
-  counting_allocator allocator = {0};
+  counting_allocator allocator = {};
   campaign c = open_campaign(&allocator, 0.4, 1000, 150000);
   for (int kind = 0; kind < (rig.thorough ? 4 : 1); kind++) {
     fail_each_allocation(&c, kind, INSERT, kind % 2);
@@ -225,7 +225,7 @@ TEST(any_allocation_of_a_long_insert_may_fail) {
 /* 60,000 entries of 16 bytes at a load of 0.01 take over 64 MiB, and so 16 segments. */
 TEST(a_rebuild_may_stop_between_two_segments) {
   if (skip_own_context() || skip_if(rig.ranks > 2, "runs on one rank or two")) return;
-  counting_allocator allocator = {0};
+  counting_allocator allocator = {};
   campaign c = open_campaign(&allocator, 0.01, 60000, 90000);
   static const int calls[] = {RESERVE, INSERT, SHRINK};
   for (int i = 0; i < COUNT_OF(calls); i++) {

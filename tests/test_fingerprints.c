@@ -61,9 +61,9 @@ TEST(colliding_keys_of_a_multi_table_keep_their_own_values) {
   mirror m = {.table = new_table(default_context(), multi_options(sizeof(wide_key), 4))};
   const wide_key *keys = colliding_keys(&m);
   const uint32_t values[] = {1, 2};
-  CHECK_OK(roost_insert(m.table, 1, keys, values, NULL));
-  CHECK_OK(roost_insert(m.table, 2, keys, values, NULL));
-  int64_t counts[3] = {0};
+  CHECK_OK(roost_insert(m.table, 1, keys, values, nullptr));
+  CHECK_OK(roost_insert(m.table, 2, keys, values, nullptr));
+  int64_t counts[3] = {};
   CHECK_OK(roost_count(m.table, 3, keys, counts));
   CHECK(counts[0] == 2 * (int64_t)rig.ranks && counts[1] == rig.ranks && counts[2] == 0);
   CHECK_OK(roost_table_destroy(&m.table));
@@ -72,8 +72,8 @@ TEST(colliding_keys_of_a_multi_table_keep_their_own_values) {
 TEST(a_new_seed_may_fail_for_memory_and_lose_nothing) {
   mirror m = filled_table(8);
   roost_status status = ROOST_ERR_MEMORY;
-  const batch b = {INSERT, ROOST_SUM,        2, colliding_keys(&m), random_values(m.options, 2),
-                   NULL,   case_memory(2, 1)};
+  const batch b = {INSERT,  ROOST_SUM,        2, colliding_keys(&m), random_values(m.options, 2),
+                   nullptr, case_memory(2, 1)};
   for (int64_t granted = 0; status == ROOST_ERR_MEMORY && !case_failed(); granted++) {
     refuse_after(&tight_allocator, granted);
     status = run_batch(m.table, b);

@@ -19,7 +19,7 @@ TEST(a_rank_may_reach_create_late) {
     usleep(200000);
     MPI_Recv(message, MESSAGE_SIZE, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   mirror m = mirror_filled(context, width_options(0), 100);
   mirror_destroy(&m);
@@ -54,7 +54,7 @@ STAGED_TEST(a_rank_that_stops_while_gpus_are_compared_is_fatal_after_the_timeout
   if (skip_if(rig.scale != SCALE_FULL, "waits for seconds; runs at --scale full")) return;
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.timeout = 5;
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   plan_mishap((mishap){.at = AT_GPU_IDS, .stalls = true}, is_culprit());
   CHECK_STATUS(roost_context_create(MPI_COMM_WORLD, &options, &context), ROOST_ERR_FATAL);
   CHECK_SAYS("timeout");
@@ -64,12 +64,12 @@ STAGED_TEST(a_rank_that_stops_while_gpus_are_compared_is_fatal_after_the_timeout
 /* ---- In the middle of a call ---- */
 
 /* Each attempt breaks a context, and NCCL is slow to start among many ranks on one GPU. */
-static bool skip_mishaps(void) {
+static bool skip_mishaps() {
   return skip_lone_rank() || skip_if(rig.shares_gpu && rig.ranks > 2 && !rig.thorough,
                                      "where ranks share a GPU, runs on two or with --thorough");
 }
 
-static bool skip_nccl_mishaps(void) {
+static bool skip_nccl_mishaps() {
   return skip_if(rig.transport != ROOST_TRANSPORT_NCCL, "needs NCCL") || skip_mishaps();
 }
 
@@ -77,7 +77,7 @@ typedef enum { FINISHED, STRUCK, TIMED_OUT_EARLY /* the machine is busy */ } end
 
 static ending try_insert(mishap planned) {
   enum { KEYS = 20000 };
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   roost_table *table = new_table(context, width_options(0));
   const void *keys = key_range(8, 0, KEYS);
   const batch b = {INSERT, .n = KEYS, .keys = keys, .values = keys,
@@ -144,7 +144,7 @@ STAGED_TEST(a_late_nccl_error_on_one_rank_is_fatal_on_all, STAGE_LATE) {
 static roost_status create_on(roost_transport transport, roost_context **context) {
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.transport = transport;
-  const bool was_set = getenv("ROOST_TRANSPORT") != NULL;
+  const bool was_set = getenv("ROOST_TRANSPORT") != nullptr;
   CHECK(unsetenv("ROOST_TRANSPORT") == 0);
   const roost_status status = roost_context_create(MPI_COMM_WORLD, &options, context);
   if (was_set) CHECK(setenv("ROOST_TRANSPORT", roost_transport_string(rig.transport), 1) == 0);
@@ -155,9 +155,9 @@ static void check_fell_back(roost_context *context, const char *reason) {
   const int64_t transport = roost_context_transport(context);
   CHECK(transport != ROOST_TRANSPORT_NCCL);
   CHECK_EQUAL(sum_over_ranks(transport), transport * rig.ranks);
-  CHECK(strstr(roost_context_fallback(context), reason) != NULL);
+  CHECK(strstr(roost_context_fallback(context), reason) != nullptr);
   if (transport == ROOST_TRANSPORT_MPI_HOST)
-    CHECK(strstr(roost_context_fallback(context), "not mpi-device") != NULL);
+    CHECK(strstr(roost_context_fallback(context), "not mpi-device") != nullptr);
   mirror m = mirror_filled(context, width_options(0), 100);
   mirror_destroy(&m);
   CHECK_OK(roost_context_destroy(&context));
@@ -173,15 +173,15 @@ static roost_status create_without_nccl_on_culprit(roost_transport transport,
 
 STAGED_TEST(nccl_that_was_asked_for_and_fails_on_one_rank_is_unavailable, STAGE_LATE) {
   if (skip_nccl_mishaps()) return;
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   CHECK_AGREED(create_without_nccl_on_culprit(ROOST_TRANSPORT_NCCL, &context),
                ROOST_ERR_UNAVAILABLE, culprit());
-  CHECK(context == NULL);
+  CHECK(context == nullptr);
 }
 
 STAGED_TEST(all_ranks_fall_back_together_when_nccl_fails_on_one, STAGE_LATE) {
   if (skip_nccl_mishaps()) return;
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   pretend_gpus_differ(true);
   const roost_status status = create_without_nccl_on_culprit(ROOST_TRANSPORT_AUTO, &context);
   pretend_gpus_differ(false);
@@ -190,7 +190,7 @@ STAGED_TEST(all_ranks_fall_back_together_when_nccl_fails_on_one, STAGE_LATE) {
 
 TEST(ranks_that_share_a_gpu_fall_back_to_mpi) {
   if (skip_if(!rig.shares_gpu, "needs ranks that share a GPU")) return;
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   if (CHECK_OK(create_on(ROOST_TRANSPORT_AUTO, &context))) check_fell_back(context, "share a GPU");
 }
 

@@ -27,7 +27,7 @@ TEST(tables_come_and_go_without_a_leak) {
   for (int64_t cycle = 0; cycle < cycles && !case_failed(); cycle++) {
     roost_table_options options = width_options((int)(cycle % WIDTHS));
     options.capacity = 1000;
-    roost_table *table = NULL;
+    roost_table *table = nullptr;
     refuse_on_culprit(&tight_allocator, 0, false);
     CHECK_STATUS(roost_table_create(tight_context(), &options, &table), ROOST_ERR_MEMORY);
     stop_refusing(&tight_allocator);
@@ -36,23 +36,22 @@ TEST(tables_come_and_go_without_a_leak) {
     CHECK_OK(run_batch(table, (batch){INSERT, .n = 1, .keys = &cycle, .values = &cycle}));
     const int64_t scratch_bytes = stats_of(table).scratch_bytes;
     CHECK_OK(roost_table_destroy(&table));
-    CHECK(table == NULL);
+    CHECK(table == nullptr);
     CHECK_EQUAL(tight_allocator.held, scratch_bytes);
   }
 }
 
 /* MPI copies an attribute to each duplicate of a communicator, and deletes it with that. */
-static int count_duplicate(MPI_Comm comm, int key, void *count, void *value, void *copy,
+static int count_duplicate(MPI_Comm, [[maybe_unused]] int key, void *count, void *value, void *copy,
                            int *keep) {
-  (void)comm, (void)key;
   ++*(int *)count;
   *(void **)copy = value;
   *keep = 1;
   return MPI_SUCCESS;
 }
 
-static int count_freed(MPI_Comm comm, int key, void *value, void *count) {
-  (void)comm, (void)key, (void)value;
+static int count_freed(MPI_Comm, [[maybe_unused]] int key, [[maybe_unused]] void *value,
+                       void *count) {
   --*(int *)count;
   return MPI_SUCCESS;
 }
@@ -61,11 +60,11 @@ TEST(contexts_come_and_go_without_a_leak) {
   static int duplicates;
   int key = MPI_KEYVAL_INVALID;
   MPI_Comm_create_keyval(count_duplicate, count_freed, &key, &duplicates);
-  MPI_Comm_set_attr(MPI_COMM_WORLD, key, NULL);
+  MPI_Comm_set_attr(MPI_COMM_WORLD, key, nullptr);
   for (int64_t cycle = 0; cycle < by_scale(rig.cuda ? 2 : 1000, 1, 1) && !case_failed(); cycle++) {
-    counting_allocator allocator = {0};
+    counting_allocator allocator = {};
     roost_context_options options = counted_options(&allocator);
-    roost_context *context = NULL;
+    roost_context *context = nullptr;
     options.timeout = is_culprit() ? -1 : 0;
     CHECK_STATUS(roost_context_create(MPI_COMM_WORLD, &options, &context), ROOST_ERR_ARGUMENT);
     options.timeout = 0;
@@ -77,7 +76,7 @@ TEST(contexts_come_and_go_without_a_leak) {
     CHECK_EQUAL(duplicates, of_the_context);
     CHECK_OK(roost_table_destroy(&table));
     CHECK_OK(roost_context_destroy(&context));
-    CHECK(context == NULL);
+    CHECK(context == nullptr);
     CHECK_EQUAL(duplicates, 0);
     CHECK_EQUAL(allocator.held, 0);
   }
@@ -92,8 +91,8 @@ TEST(a_context_keeps_to_its_own_communicator) {
   int members = 0;
   MPI_Comm_split(MPI_COMM_WORLD, rig.rank % 2, -rig.rank, &half);
   MPI_Comm_size(half, &members);
-  roost_context *context = NULL;
-  CHECK_OK(roost_context_create(half, NULL, &context));
+  roost_context *context = nullptr;
+  CHECK_OK(roost_context_create(half, nullptr, &context));
   MPI_Comm_free(&half);
 
   /* The halves make different numbers of calls. */
@@ -126,10 +125,10 @@ TEST(an_open_receive_of_the_program_catches_nothing) {
 
 /* As the destructor of a global object would. */
 STAGED_TEST(destroy_works_after_mpi_finalize, STAGE_LAST) {
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   roost_table *table = new_table(context, width_options(0));
   MPI_Finalize();
   CHECK_OK(roost_table_destroy(&table));
   CHECK_OK(roost_context_destroy(&context));
-  CHECK(table == NULL && context == NULL);
+  CHECK(table == nullptr && context == nullptr);
 }

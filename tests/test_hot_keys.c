@@ -53,7 +53,7 @@ static void try_every_op(roost_table_options options, int64_t n) {
   }
   apply(&m, ASSIGN, ROOST_SUM, b);
   mirror_range(&m, ERASE, 0, HOT_KEYS / 2);
-  apply(&m, ACCUMULATE, ROOST_SUM, (hot_batch){b.n, b.keys, NULL});
+  apply(&m, ACCUMULATE, ROOST_SUM, (hot_batch){b.n, b.keys, nullptr});
   mirror_destroy(&m);
 }
 

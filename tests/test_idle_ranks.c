@@ -16,10 +16,10 @@ static void run_calls_and_a_normal_one(mirror *m, int64_t n, const void *keys) {
 
 TEST(every_rank_may_pass_nothing) {
   mirror m = mirror_create(default_context(), width_options(0));
-  CHECK_OK(roost_owner(m.table, 0, NULL, NULL));
+  CHECK_OK(roost_owner(m.table, 0, nullptr, nullptr));
   CHECK_OK(roost_shrink(m.table));
   CHECK_OK(roost_clear(m.table));
-  run_calls_and_a_normal_one(&m, 0, NULL);
+  run_calls_and_a_normal_one(&m, 0, nullptr);
 }
 
 TEST(one_rank_may_receive_everything) {

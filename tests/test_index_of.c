@@ -29,9 +29,9 @@ static search random_search(int key_size, int64_t n_references, int64_t n) {
 
 static roost_status run_search(roost_context *context, search s) {
   const placed_array references =
-      place_array(s.references, NULL, (size_t)(s.n_references * s.key_size));
-  const placed_array queries = place_array(s.queries, NULL, (size_t)(s.n * s.key_size));
-  const placed_array positions = place_array(NULL, s.positions, (size_t)s.n * sizeof(int64_t));
+      place_array(s.references, nullptr, (size_t)(s.n_references * s.key_size));
+  const placed_array queries = place_array(s.queries, nullptr, (size_t)(s.n * s.key_size));
+  const placed_array positions = place_array(nullptr, s.positions, (size_t)s.n * sizeof(int64_t));
   const roost_status status = roost_index_of(context, s.key_size, s.n_references, references.data,
                                              s.n, queries.data, positions.data);
   retrieve_array(positions);
@@ -94,13 +94,13 @@ TEST(pieces_stay_under_the_scratch_limit) {
 TEST(a_bad_argument_on_one_rank_stops_all_before_any_writing) {
   roost_context *context = default_context();
   const uint64_t key = 7;
-  const uint64_t *absent = is_culprit() ? NULL : &key;
+  const uint64_t *absent = is_culprit() ? nullptr : &key;
   int64_t position = 99;
   CHECK_AGREED(roost_index_of(context, 8, 1, absent, 1, &key, &position), ROOST_ERR_ARGUMENT,
                culprit());
   CHECK_AGREED(roost_index_of(context, 8, 1, &key, 1, absent, &position), ROOST_ERR_ARGUMENT,
                culprit());
-  CHECK_AGREED(roost_index_of(context, 8, 1, &key, 1, &key, is_culprit() ? NULL : &position),
+  CHECK_AGREED(roost_index_of(context, 8, 1, &key, 1, &key, is_culprit() ? nullptr : &position),
                ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_index_of(context, is_culprit() ? 6 : 8, 1, &key, 1, &key, &position),
                ROOST_ERR_ARGUMENT, culprit());
@@ -108,7 +108,7 @@ TEST(a_bad_argument_on_one_rank_stops_all_before_any_writing) {
     CHECK_AGREED(roost_index_of(context, is_culprit() ? 4 : 8, 1, &key, 1, &key, &position),
                  ROOST_ERR_ARGUMENT, culprit());
   }
-  CHECK_STATUS(roost_index_of(NULL, 8, 1, &key, 1, &key, &position), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_index_of(nullptr, 8, 1, &key, 1, &key, &position), ROOST_ERR_ARGUMENT);
   CHECK_EQUAL(position, 99);
 }
 

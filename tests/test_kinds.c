@@ -14,7 +14,7 @@ TEST(keys_that_differ_only_in_their_last_byte_are_distinct) {
     uint8_t *keys = case_memory(KEYS, (size_t)size);
     for (int i = 0; i < KEYS; i++) keys[((i + 1) * size) - 1] = (uint8_t)i;
     mirror_call(&m, INSERT, KEYS / 2, keys, random_values(m.options, KEYS / 2));
-    mirror_call(&m, FIND, KEYS, keys, NULL);
+    mirror_call(&m, FIND, KEYS, keys, nullptr);
     CHECK_EQUAL(size_of(m.table), KEYS / 2);
     mirror_destroy(&m);
   }
@@ -37,11 +37,11 @@ TEST(a_multi_table_says_which_calls_it_refuses) {
     CHECK_SAYS(call_name(call));
     CHECK_EQUAL(outcome, POISON);
   }
-  check_refused(roost_number(m.table, 1, key, &value, NULL), "multi");
+  check_refused(roost_number(m.table, 1, key, &value, nullptr), "multi");
   mirror_check_entries(&m);
   mirror_destroy(&m);
 
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   options.value_size = 0;
   check_refused(roost_table_create(default_context(), &options, &table), "cannot be a set");
   options = width_options(0);
@@ -54,10 +54,10 @@ TEST(count_and_find_all_check_their_arguments_on_all_ranks) {
   int64_t key = 0;
   int64_t offsets[2] = {7, 7};
   int64_t value = 7;
-  int64_t *absent = is_culprit() ? NULL : offsets;
+  int64_t *absent = is_culprit() ? nullptr : offsets;
   CHECK_AGREED(roost_count(table, 1, &key, absent), ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_find_all(table, 1, &key, absent, 1, &value), ROOST_ERR_ARGUMENT, culprit());
-  CHECK_AGREED(roost_find_all(table, 1, is_culprit() ? NULL : &key, offsets, 1, &value),
+  CHECK_AGREED(roost_find_all(table, 1, is_culprit() ? nullptr : &key, offsets, 1, &value),
                ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_find_all(table, 1, &key, offsets, is_culprit() ? -1 : 1, &value),
                ROOST_ERR_ARGUMENT, culprit());

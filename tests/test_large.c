@@ -103,7 +103,7 @@ static group_state state_after(group_state state, step s, group_state offered, u
     case FIND:
       return state;
     case ERASE:
-      return (group_state){0};
+      return (group_state){};
     case ASSIGN:
       return offered;
     case ACCUMULATE:
@@ -117,7 +117,7 @@ static group_state state_after(group_state state, step s, group_state offered, u
 /* Of the inputs of a key that appears or vanishes, exactly one may say so. They can be on several
    ranks, so compare sums of signatures: of those that do, against of all, over their number. */
 static void check_outcomes(const run *r, step s, const group_state *before) {
-  uint64_t imbalance[GROUPS + 1] = {0};
+  uint64_t imbalance[GROUPS + 1] = {};
   uint64_t inputs[GROUPS + 1];
   for (int group = 0; group <= GROUPS; group++) inputs[group] = inputs_per_key(r, s, group);
   int64_t wrong = 0;
@@ -159,9 +159,9 @@ static void run_step(run *r, step s, uint64_t number) {
   const group_state offered =
       s.with_values ? (group_state){true, 1, number} : (group_state){true, 0, 1};
   fill_batch(r, s, offered);
-  void *values = s.with_values ? r->values : NULL;
+  void *values = s.with_values ? r->values : nullptr;
   CHECK_OK(run_batch(r->table, (batch){s.call, ROOST_SUM, r->n, r->keys, values, values,
-                                       s.with_outcome ? r->outcome : NULL}));
+                                       s.with_outcome ? r->outcome : nullptr}));
 
   group_state before[GROUPS + 1];
   memcpy(before, r->groups, sizeof before);
@@ -184,7 +184,7 @@ static void check_export(const run *r, int64_t room) {
   int64_t n = 0;
   const int64_t entries = stats_of(r->table).entries;
   if (CHECK_AT_MOST(entries, room)) {
-    CHECK_OK(run_export(r->table, NULL, entries, r->keys, r->values, &n));
+    CHECK_OK(run_export(r->table, nullptr, entries, r->keys, r->values, &n));
   }
   uint64_t difference = 0;
   for (int64_t i = 0; i < n; i++) {

@@ -80,12 +80,12 @@ TEST(create_reserve_and_load_keep_to_the_limit) {
     CHECK_OK(roost_save(m.table, path));
     mirror_destroy(&m);
 
-    roost_table *table = NULL;
+    roost_table *table = nullptr;
     CHECK_AGREED(roost_table_create(default_context(), &options, &table), ROOST_ERR_MEMORY,
                  ANY_RANK);
     CHECK_FAILS(roost_load(default_context(), path, &options, &table), ROOST_ERR_MEMORY, ANY_RANK,
                 "memory_limit");
-    CHECK(table == NULL);
+    CHECK(table == nullptr);
   }
   close_folder(1);
 }

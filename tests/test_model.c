@@ -36,7 +36,7 @@ static const shape inline_shapes[] = {{4, 0, ROOST_BYTES},
                                       {8, 8, ROOST_I64},
                                       {8, 8, ROOST_U64},
                                       {8, 8, ROOST_F64},
-                                      {0}};
+                                      {}};
 
 static const shape wide_shapes[] = {
     {16, 8, ROOST_F64},   {12, 0, ROOST_BYTES},  {8, 12, ROOST_F32},
@@ -44,13 +44,13 @@ static const shape wide_shapes[] = {
     {64, 0, ROOST_BYTES}, {8, 256, ROOST_F32},   {4, 12, ROOST_I32},
     {64, 4, ROOST_F32},   {12, 12, ROOST_U32},   {4, 4096, ROOST_F64},
     {16, 0, ROOST_BYTES}, {8, 24, ROOST_I64},    {64, 24, ROOST_BYTES},
-    {12, 256, ROOST_I64}, {64, 4096, ROOST_U32}, {0}};
+    {12, 256, ROOST_I64}, {64, 4096, ROOST_U32}, {}};
 
 static const shape multi_shapes[] = {{4, 4, ROOST_U32},       {8, 8, ROOST_F64},
                                      {16, 12, ROOST_BYTES},   {12, 4, ROOST_I32},
                                      {4, 8, ROOST_BYTES},     {64, 24, ROOST_U64},
                                      {8, 256, ROOST_F32},     {8, 4, ROOST_BYTES},
-                                     {12, 4096, ROOST_BYTES}, {0}};
+                                     {12, 4096, ROOST_BYTES}, {}};
 
 typedef enum {
   STEP_BATCH,
@@ -163,9 +163,9 @@ static void run_random_batch(trial *t, step s) {
   /* A call may take another path when no rank, or every rank, leaves an array out. */
   uint64_t *chooser = random_below(&t->shared_random, 2) ? &t->shared_random : &t->own_random;
   batch b = {s.call, s.op, n, keys, values, answers, outcome};
-  if (random_below(chooser, 3) == 0) b.outcome = NULL;
-  if (random_below(chooser, 4) == 0 && s.call == FIND) b.answers = NULL;
-  if (random_below(chooser, 4) != 0 && s.kind == STEP_ONES) b.values = NULL;
+  if (random_below(chooser, 3) == 0) b.outcome = nullptr;
+  if (random_below(chooser, 4) == 0 && s.call == FIND) b.answers = nullptr;
+  if (random_below(chooser, 4) != 0 && s.kind == STEP_ONES) b.values = nullptr;
   if (s.kind == STEP_FIND_ALL) {
     find_all_of_some(t, n, keys);
   } else {
@@ -252,7 +252,7 @@ static void run_trial(plan p, roost_table_options options, uint64_t seed) {
   }
 
   t.mirror = mirror_create(p.context, options);
-  deck d = {0};
+  deck d = {};
   for (int64_t i = 0; i < p.steps && !case_failed(); i++) {
     const step s = i == 0 ? all_steps[0] : deal(&d, &options, &t.shared_random);
     describe("step %" PRId64 ", %s: %d+%d bytes, type %d, max_load %g, capacity %" PRId64

@@ -32,7 +32,7 @@ static numbered numbered_create(roost_context *context, int key_size, bool order
 }
 
 static request request_for(void *keys, int64_t n) {
-  return (request){n, n ? keys : NULL, case_memory(n, sizeof(int64_t)), case_memory(n, 1)};
+  return (request){n, n ? keys : nullptr, case_memory(n, sizeof(int64_t)), case_memory(n, 1)};
 }
 
 static request random_request(const numbered *t, int64_t n, int64_t range) {
@@ -40,9 +40,9 @@ static request random_request(const numbered *t, int64_t n, int64_t range) {
 }
 
 static roost_status run_number(const numbered *t, request r) {
-  const placed_array keys = place_array(r.keys, NULL, (size_t)(r.n * t->m.options.key_size));
-  const placed_array ids = place_array(NULL, r.ids, (size_t)r.n * sizeof *r.ids);
-  const placed_array outcome = place_array(NULL, r.outcome, (size_t)r.n);
+  const placed_array keys = place_array(r.keys, nullptr, (size_t)(r.n * t->m.options.key_size));
+  const placed_array ids = place_array(nullptr, r.ids, (size_t)r.n * sizeof *r.ids);
+  const placed_array outcome = place_array(nullptr, r.outcome, (size_t)r.n);
   const roost_status status = roost_number(t->m.table, r.n, keys.data, ids.data, outcome.data);
   retrieve_array(outcome);
   retrieve_array(ids);
@@ -66,8 +66,8 @@ static void follow(numbered *t, request r, roost_status status) {
   if (!r.outcome) r.outcome = memset(case_memory(r.n, 1), POISON, (size_t)r.n);
   int64_t n = 0;
   void *keys = gather_all(r.keys, r.n, m->key_size, &n);
-  int64_t *ids = gather_all(r.ids, r.n, sizeof *ids, NULL);
-  uint8_t *outcome = gather_all(r.outcome, r.n, 1, NULL);
+  int64_t *ids = gather_all(r.ids, r.n, sizeof *ids, nullptr);
+  uint8_t *outcome = gather_all(r.outcome, r.n, 1, nullptr);
   bool *taken = zeroed(n, sizeof *taken);
   const int64_t first_id = t->next_id;
   int64_t claimed = 0;
@@ -124,11 +124,11 @@ TEST(new_known_and_repeated_keys_get_dense_ids) {
     number(&t, random_request(&t, n, n));
     /* One rank is idle and another wants no outcomes. */
     request mixed = random_request(&t, rig.rank == 1 ? 0 : n + rig.rank, 3 * n);
-    if (is_culprit()) mixed.outcome = NULL;
+    if (is_culprit()) mixed.outcome = nullptr;
     number(&t, mixed);
     if (rig.scale == SCALE_FULL) {
       number(&t, request_for(key_range(key_sizes[i / 2], 3 * n, n), n));
-      number(&t, request_for(NULL, 0));
+      number(&t, request_for(nullptr, 0));
     }
     mirror_destroy(&t.m);
   }
@@ -168,7 +168,7 @@ TEST(ordered_batches_of_several_pieces_do_not_take_turns) {
   numbered t = numbered_create(tight_context(), 8, true);
   number_range(&t, 0, N / 2);
   request r = random_request(&t, N - rig.rank, 2 * (int64_t)N);
-  if (is_culprit()) r.outcome = NULL;
+  if (is_culprit()) r.outcome = nullptr;
   begin_counting(tight_context());
   CHECK_OK(run_number(&t, r));
   const int64_t collectives = end_counting(tight_context()).collectives;
@@ -184,7 +184,7 @@ TEST(the_contacts_of_batches_that_take_turns_grow_no_faster_than_the_ranks) {
   if (skip_lone_rank() || skip_if(rig.cuda, "the bound is for arrays that need no buffer")) return;
   numbered t = numbered_create(tight_context(), 8, true);
   request r = random_request(&t, rig.rank == 1 ? 50 : N, N);
-  r.outcome = NULL;
+  r.outcome = nullptr;
   begin_counting(tight_context());
   CHECK_OK(run_number(&t, r));
   const int64_t contacts = end_counting(tight_context()).contacts;
@@ -201,7 +201,7 @@ TEST(all_ranks_are_heard_again_after_turns) {
   if (skip_lone_rank()) return;
   numbered t = numbered_create(tight_context(), 8, true);
   request r = random_request(&t, is_culprit() ? N : 50, N);
-  r.outcome = NULL;
+  r.outcome = nullptr;
   number(&t, r);
   mirror_range(&t.m, INSERT, N, 10 * (int64_t)rig.ranks);
   mirror_destroy(&t.m);
@@ -247,7 +247,7 @@ TEST(the_counter_is_saved_and_only_clear_resets_it) {
   MPI_Bcast(path, sizeof path, MPI_CHAR, 0, MPI_COMM_WORLD);
   CHECK_OK(roost_save(t.m.table, path));
   CHECK_OK(roost_table_destroy(&t.m.table));
-  CHECK_OK(roost_load(default_context(), path, NULL, &t.m.table));
+  CHECK_OK(roost_load(default_context(), path, nullptr, &t.m.table));
   if (rig.rank == 0) CHECK(remove(path) == 0);
   number_range(&t, 60, 20);
   CHECK_EQUAL(t.next_id, 130);
@@ -263,17 +263,17 @@ TEST(a_bad_argument_on_one_rank_stops_all_before_any_writing) {
   roost_table *table = new_table(default_context(), table_options(8, 8, ROOST_I64));
   const uint64_t key = 7;
   int64_t id = 99;
-  CHECK_AGREED(roost_number(table, 1, &key, is_culprit() ? NULL : &id, NULL), ROOST_ERR_ARGUMENT,
+  CHECK_AGREED(roost_number(table, 1, &key, is_culprit() ? nullptr : &id, nullptr),
+               ROOST_ERR_ARGUMENT, culprit());
+  CHECK_AGREED(roost_number(table, is_culprit() ? -1 : 1, &key, &id, nullptr), ROOST_ERR_ARGUMENT,
                culprit());
-  CHECK_AGREED(roost_number(table, is_culprit() ? -1 : 1, &key, &id, NULL), ROOST_ERR_ARGUMENT,
-               culprit());
-  CHECK_STATUS(roost_number(NULL, 1, &key, &id, NULL), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_number(nullptr, 1, &key, &id, nullptr), ROOST_ERR_ARGUMENT);
   CHECK_EQUAL(size_of(table), 0);
   CHECK_OK(roost_table_destroy(&table));
 
   table = new_table(default_context(), table_options(8, 8, ROOST_U64));
-  CHECK_AGREED(roost_number(table, 1, &key, &id, NULL), ROOST_ERR_ARGUMENT, 0);
-  CHECK(strstr(roost_last_error(), "ROOST_I64") != NULL);
+  CHECK_AGREED(roost_number(table, 1, &key, &id, nullptr), ROOST_ERR_ARGUMENT, 0);
+  CHECK(strstr(roost_last_error(), "ROOST_I64") != nullptr);
   CHECK_EQUAL(id, 99);
   CHECK_OK(roost_table_destroy(&table));
 }
@@ -290,7 +290,7 @@ TEST(ids_stay_dense_at_the_memory_limit) {
     number_range(&t, 0, 1000);
     const request r = random_request(&t, 60000, 100000 * (int64_t)rig.ranks);
     CHECK_AGREED(run_number(&t, r), ROOST_ERR_MEMORY, ANY_RANK);
-    CHECK(strstr(roost_last_error(), "memory_limit") != NULL);
+    CHECK(strstr(roost_last_error(), "memory_limit") != nullptr);
     follow(&t, r, ROOST_ERR_MEMORY);
     mirror_destroy(&t.m);
   }

@@ -41,7 +41,7 @@ TEST(options_come_back_with_defaults_and_a_copy_of_the_missing_value) {
 }
 
 TEST(a_label_is_kept_unless_it_is_too_long_or_disputed) {
-  char label[ROOST_LABEL_SIZE + 1] = {0};
+  char label[ROOST_LABEL_SIZE + 1] = {};
   roost_table *table = new_table(default_context(), width_options(0));
   CHECK(strcmp(roost_table_label(table), "") == 0);
   memset(label, 'a', ROOST_LABEL_SIZE);
@@ -61,15 +61,15 @@ TEST(a_key_has_one_owner_in_all_tables_and_on_both_back_ends) {
   roost_context_options on_host = ROOST_CONTEXT_OPTIONS_INIT;
   on_host.backend = ROOST_BACKEND_HOST;
   on_host.transport = ROOST_TRANSPORT_MPI_HOST;
-  roost_context *host = NULL;
+  roost_context *host = nullptr;
   CHECK_OK(roost_context_create(MPI_COMM_WORLD, &on_host, &host));
   CHECK_EQUAL(roost_context_backend(host), ROOST_BACKEND_HOST);
   for (int key_size = 4; key_size <= 8; key_size += 4) {
     roost_table *set = new_table(host, table_options(key_size, 0, ROOST_BYTES));
     roost_table *map = new_table(default_context(), table_options(key_size, 8, ROOST_F64));
     const void *keys = key_range(key_size, 0, KEYS);
-    int32_t in_set[KEYS] = {0};
-    int32_t in_map[KEYS] = {0};
+    int32_t in_set[KEYS] = {};
+    int32_t in_map[KEYS] = {};
     CHECK_OK(roost_owner(set, KEYS, keys, in_set));
     MPI_Bcast(in_set, KEYS, MPI_INT32_T, 0, MPI_COMM_WORLD);
     CHECK_OK(run_owner(map, KEYS, keys, in_map));
@@ -94,8 +94,8 @@ TEST(the_host_back_end_has_no_nccl) {
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.backend = ROOST_BACKEND_HOST;
   options.transport = ROOST_TRANSPORT_NCCL;
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   CHECK_AGREED(roost_context_create(MPI_COMM_WORLD, &options, &context), ROOST_ERR_UNAVAILABLE,
                ANY_RANK);
-  CHECK(context == NULL);
+  CHECK(context == nullptr);
 }

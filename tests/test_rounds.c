@@ -123,7 +123,7 @@ TEST(ranges_keep_the_order_of_equal_keys_even_where_one_overfills_its_range) {
   write_in_every_way(tight_context(), ordered_options(ROOST_F64), 1500, 3);
 }
 
-static roost_context *context_that_reaches_nothing(void) {
+static roost_context *context_that_reaches_nothing() {
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
   options.scratch_limit = TIGHT_SCRATCH;
   roost_context *context = new_context(&options);

@@ -50,7 +50,7 @@ TEST(all_ranks_query_one_owner_within_the_scratch_limit) {
   const int64_t stored = rig.rank == 0 ? n / 2 : 0;
   mirror_call(&m, INSERT, stored, keys, random_values(m.options, stored));
   tight_allocator.peak = tight_allocator.held;
-  mirror_call(&m, FIND, n, keys, NULL);
+  mirror_call(&m, FIND, n, keys, nullptr);
   CHECK_AT_MOST(tight_allocator.peak - stats_of(m.table).table_bytes, TIGHT_SCRATCH);
   mirror_destroy(&m);
 }
@@ -63,7 +63,7 @@ TEST(one_table_takes_the_export_of_another) {
   int64_t n = stats_of(from.table).entries;
   void *keys = case_memory(n, 8);
   void *values = case_memory(n, 8);
-  CHECK_OK(run_export(from.table, NULL, n, keys, values, &n));
+  CHECK_OK(run_export(from.table, nullptr, n, keys, values, &n));
   mirror_call(&to, INSERT, n / 4, keys, values);
   mirror_call(&to, INSERT, n, keys, values);
   CHECK_AT_MOST(stats_of(to.table).table_bytes, 2 * stats_of(from.table).table_bytes);

@@ -11,16 +11,13 @@
 #if ROOST_WITH_CUDA
 enum { KEYS = 2000, BYTES = KEYS * 8 };
 
-static cudaStream_t new_stream(void) {
-  cudaStream_t stream = NULL;
+static cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
   CHECK_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   return stream;
 }
 
-static void stall(void *unused) {
-  (void)unused;
-  usleep(100000);
-}
+static void stall([[maybe_unused]] void *unused) { usleep(100000); }
 
 /* The keys reach their array, which holds poison until then, only after the call has begun. */
 static void call_behind_slow_work(mirror *m, batch_call call, memory_kind kind, int64_t first) {
@@ -30,14 +27,14 @@ static void call_behind_slow_work(mirror *m, batch_call call, memory_kind kind, 
   void *late_keys = allocate_poisoned(kind, BYTES);
   uint8_t *outcome = case_memory(KEYS, 1);
   CHECK_CUDA(cudaMemcpyAsync(source, keys, BYTES, cudaMemcpyDefault, stream));
-  CHECK_CUDA(cudaLaunchHostFunc(stream, stall, NULL));
+  CHECK_CUDA(cudaLaunchHostFunc(stream, stall, nullptr));
   CHECK_CUDA(cudaMemcpyAsync(late_keys, source, BYTES, cudaMemcpyDefault, stream));
 
   CHECK_OK(roost_context_set_stream(default_context(), stream));
   const roost_status status =
       call_in_place(m->table, (batch){call, .n = KEYS}, late_keys, late_keys, outcome);
   CHECK_OK(status);
-  CHECK_OK(roost_context_set_stream(default_context(), NULL));
+  CHECK_OK(roost_context_set_stream(default_context(), nullptr));
   CHECK_CUDA(cudaStreamDestroy(stream));
   mirror_follow(m, (batch){call, .n = KEYS, .keys = keys, .values = keys, .outcome = outcome},
                 status);
@@ -45,7 +42,7 @@ static void call_behind_slow_work(mirror *m, batch_call call, memory_kind kind, 
   release_memory(kind, late_keys);
 }
 
-static void check_waits_for_its_stream(void) {
+static void check_waits_for_its_stream() {
   mirror m = mirror_create(default_context(), width_options(0));
   call_behind_slow_work(&m, INSERT, MEMORY_DEVICE, rig.rank * KEYS);
   call_behind_slow_work(&m, ERASE, MEMORY_PINNED, KEYS / 2);
@@ -55,19 +52,18 @@ static void check_waits_for_its_stream(void) {
 static atomic_bool gate_open, gate_gave_up;
 
 /* Gives up in the end, so that a library that waits for this stream fails instead of hanging. */
-static void hold_until_open(void *unused) {
-  (void)unused;
+static void hold_until_open([[maybe_unused]] void *unused) {
   for (int waits = 0; waits < 5000 && !gate_open; waits++) usleep(1000);
   gate_gave_up = !gate_open;
 }
 
 static void write_and_read(roost_table *table, const void *keys, void *values) {
   CHECK_OK(roost_clear(table));
-  CHECK_OK(roost_insert(table, KEYS, keys, keys, NULL));
-  CHECK_OK(roost_find(table, KEYS, keys, values, NULL));
+  CHECK_OK(roost_insert(table, KEYS, keys, keys, nullptr));
+  CHECK_OK(roost_find(table, KEYS, keys, values, nullptr));
 }
 
-static void check_ignores_other_streams(void) {
+static void check_ignores_other_streams() {
   roost_table *table = new_table(default_context(), width_options(0));
   cudaStream_t busy = new_stream();
   cudaStream_t own = new_stream();
@@ -78,14 +74,14 @@ static void check_ignores_other_streams(void) {
   write_and_read(table, keys, values);
   memset(values, POISON, BYTES);
 
-  CHECK_CUDA(cudaLaunchHostFunc(busy, hold_until_open, NULL));
+  CHECK_CUDA(cudaLaunchHostFunc(busy, hold_until_open, nullptr));
   write_and_read(table, keys, values);
   gate_open = true;
   CHECK_CUDA(cudaStreamSynchronize(busy));
   CHECK_THAT(!gate_gave_up, "a call waited for another stream");
   CHECK(memcmp(values, keys, BYTES) == 0);
 
-  CHECK_OK(roost_context_set_stream(default_context(), NULL));
+  CHECK_OK(roost_context_set_stream(default_context(), nullptr));
   CHECK_OK(roost_table_destroy(&table));
   CHECK_CUDA(cudaStreamDestroy(busy));
   CHECK_CUDA(cudaStreamDestroy(own));
@@ -93,8 +89,8 @@ static void check_ignores_other_streams(void) {
   release_memory(MEMORY_PINNED, values);
 }
 #else
-static void check_waits_for_its_stream(void) {}
-static void check_ignores_other_streams(void) {}
+static void check_waits_for_its_stream() {}
+static void check_ignores_other_streams() {}
 #endif
 
 TEST(a_call_waits_for_the_work_on_its_stream) {

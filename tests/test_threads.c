@@ -15,9 +15,9 @@ typedef struct {
 static roost_context *context_with_threads(const char *threads) {
   const char *variable = "OMP_NUM_THREADS";
   const char *set = getenv(variable);
-  char *former = set ? strdup(set) : NULL;
+  char *former = set ? strdup(set) : nullptr;
   setenv(variable, threads, 1);
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   CHECK((former ? setenv(variable, former, 1) : unsetenv(variable)) == 0);
   free(former);
   return context;

@@ -28,9 +28,9 @@ TEST(bad_arguments_and_another_release_are_refused) {
   CHECK_SAYS("compile it again");
   CHECK_STATUS(roost_view_open(table, -1, &view), ROOST_ERR_ARGUMENT);
   CHECK_SAYS("room");
-  CHECK_STATUS(roost_view_open(table, 1, NULL), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_view_open(NULL, 1, &view), ROOST_ERR_ARGUMENT);
-  CHECK_STATUS(roost_view_close(NULL), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_view_open(table, 1, nullptr), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_view_open(nullptr, 1, &view), ROOST_ERR_ARGUMENT);
+  CHECK_STATUS(roost_view_close(nullptr), ROOST_ERR_ARGUMENT);
   CHECK_OK(roost_table_destroy(&table));
 }
 
@@ -61,7 +61,7 @@ static int64_t check_view(mirror *m, roost_view view, int64_t n, const void *key
   const int value_size = m->options.value_size;
   int32_t *owners = case_memory(n, sizeof *owners);
   CHECK_OK(run_owner(m->table, n, keys, owners));
-  CHECK(memcmp(run_task(m, view, VIEW_OWNER, n, keys, NULL), owners, (size_t)n * 4) == 0);
+  CHECK(memcmp(run_task(m, view, VIEW_OWNER, n, keys, nullptr), owners, (size_t)n * 4) == 0);
   void *values = case_memory(n, (size_t)value_size);
   const int32_t *found = run_task(m, view, VIEW_READ, n, keys, values);
   int64_t hits = 0;
@@ -83,8 +83,8 @@ static void apply_to_model(mirror *m, batch_call call, int64_t n, const void *ke
   const int value_size = m->options.value_size;
   int64_t total = 0;
   void *all_keys = gather_all(keys, n, key_size, &total);
-  void *all_values = gather_all(values, n, value_size, NULL);
-  int32_t *all_taken = gather_all(taken, n, sizeof *taken, NULL);
+  void *all_values = gather_all(values, n, value_size, nullptr);
+  int32_t *all_taken = gather_all(taken, n, sizeof *taken, nullptr);
   for (int64_t i = 0; i < total; i++) {
     if (!all_taken[i]) continue;
     model_apply(&m->model, call, ROOST_SUM, model_id(&m->model, element(all_keys, i, key_size)),
@@ -186,11 +186,11 @@ TEST(one_open_view_stops_the_writes_of_all_ranks) {
   int64_t value = 1;
   for (batch_call call = INSERT; call < BATCH_CALLS; call++) {
     if (call == FIND) continue;
-    CHECK_AGREED(run_batch(m.table, (batch){call, ROOST_SUM, 1, key, &value, &value, NULL}),
+    CHECK_AGREED(run_batch(m.table, (batch){call, ROOST_SUM, 1, key, &value, &value, nullptr}),
                  ROOST_ERR_ARGUMENT, culprit());
     CHECK_SAYS("view");
   }
-  CHECK_AGREED(roost_number(m.table, 1, key, &value, NULL), ROOST_ERR_ARGUMENT, culprit());
+  CHECK_AGREED(roost_number(m.table, 1, key, &value, nullptr), ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_reserve(m.table, 1000000), ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_shrink(m.table), ROOST_ERR_ARGUMENT, culprit());
   CHECK_AGREED(roost_clear(m.table), ROOST_ERR_ARGUMENT, culprit());
@@ -215,7 +215,7 @@ static void close_twice(roost_context *context, counting_allocator *allocator, i
     CHECK_AGREED(status, ROOST_ERR_MEMORY, culprit());
     CHECK_AGREED(roost_clear(m.table), ROOST_ERR_ARGUMENT, 0);
     const int64_t total = room * rig.ranks;
-    const int32_t *found = run_task(&m, view, VIEW_READ, total, key_range(8, 0, total), NULL);
+    const int32_t *found = run_task(&m, view, VIEW_READ, total, key_range(8, 0, total), nullptr);
     int64_t visible = 0;
     for (int64_t i = 0; i < total; i++) visible += found[i];
     CHECK_EQUAL(visible, stats_of(m.table).entries);

@@ -12,9 +12,6 @@ target_include_directories(roost_fortran PUBLIC
 target_link_libraries(roost_fortran PUBLIC roost MPI::MPI_Fortran)
 if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
   target_compile_options(roost_fortran PRIVATE -std=f2018 -Wall -Wextra)
-  if(ROOST_WERROR)
-    target_compile_options(roost_fortran PRIVATE -Werror)
-  endif()
 endif()
 
 install(TARGETS roost_fortran EXPORT roost-fortran)

@@ -137,7 +137,7 @@ fault gpu_move_rows(const row_moves *moves) {
 
 }  // namespace
 
-bench_processor gpu_processor(void) {
+bench_processor gpu_processor() {
   return {gpu_allocate, gpu_release,    gpu_available,  gpu_fill,     gpu_copy,
           gpu_run,      gpu_read_lines, gpu_swap_words, gpu_move_rows};
 }

@@ -3,7 +3,7 @@
 enum { ALIGNMENT = 256 };
 
 static void *take(batch_arrays *arrays, int64_t bytes_per_entry) {
-  void *array = arrays->block && bytes_per_entry ? arrays->block + arrays->bytes : NULL;
+  void *array = arrays->block && bytes_per_entry ? arrays->block + arrays->bytes : nullptr;
   arrays->bytes += ((size_t)(arrays->room * bytes_per_entry) / ALIGNMENT + 1) * ALIGNMENT;
   return array;
 }
@@ -32,13 +32,13 @@ static batch_arrays lay_out(const bench_run *run, void *block) {
   return arrays;
 }
 
-size_t array_bytes(const bench_run *run) { return lay_out(run, NULL).bytes; }
+size_t array_bytes(const bench_run *run) { return lay_out(run, nullptr).bytes; }
 
 bool allocate_arrays(const bench_run *run, batch_arrays *arrays) {
   *arrays = lay_out(run, allocate_everywhere(run, &run->device, array_bytes(run)));
-  if (!arrays->block || !hands_host_arrays(run)) return arrays->block != NULL;
+  if (!arrays->block || !hands_host_arrays(run)) return arrays->block != nullptr;
   arrays->copy = allocate_everywhere(run, host_memory(run), arrays->bytes);
-  return arrays->copy != NULL;
+  return arrays->copy != nullptr;
 }
 
 void release_arrays(const bench_run *run, batch_arrays *arrays) {

@@ -70,7 +70,7 @@ static bool measure_ceiling(const bench_run *run, ceiling kind, measurement *res
   const bench_processor *other = kind == CEILING_UPLOAD ? host_memory(run) : &run->device;
   size_t batch_bytes = kind >= CEILING_GATHER ? memory.bytes : granule;
   memory.batch = allocate_everywhere(run, other, batch_bytes);
-  bool allocated = memory.batch != NULL;
+  bool allocated = memory.batch != nullptr;
   if (allocated) {
     require(run, other->fill(memory.batch, 1, batch_bytes));
     *result = time_ceiling(run, kind, &memory);

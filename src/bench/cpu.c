@@ -15,17 +15,17 @@ static void *cpu_allocate(size_t bytes) {
 
 static fault cpu_available(size_t *bytes) {
   *bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-  return NULL;
+  return nullptr;
 }
 
 static fault cpu_fill(void *memory, int byte, size_t bytes) {
   memset(memory, byte, bytes);
-  return NULL;
+  return nullptr;
 }
 
 static fault cpu_copy(void *to, const void *from, size_t bytes) {
   memcpy(to, from, bytes);
-  return NULL;
+  return nullptr;
 }
 
 static fault cpu_run(const bench_job *job, uint64_t *sum) {
@@ -33,7 +33,7 @@ static fault cpu_run(const bench_job *job, uint64_t *sum) {
   uint64_t total = 0;
   for (int64_t i = 0; i < unaliased.n; i++) total += job_step(&unaliased, i);
   *sum = total;
-  return NULL;
+  return nullptr;
 }
 
 /* Gives the address of access i, and prefetches a later one. */
@@ -47,7 +47,7 @@ static fault cpu_read_lines(void *memory, size_t bytes, int64_t n) {
   for (int64_t i = 0; i < n; i++) {
     (void)*(volatile char *)place_with_prefetch(memory, bytes, LINE_BYTES, i);
   }
-  return NULL;
+  return nullptr;
 }
 
 static fault cpu_swap_words(void *memory, size_t bytes, int64_t n) {
@@ -56,7 +56,7 @@ static fault cpu_swap_words(void *memory, size_t bytes, int64_t n) {
     uint64_t empty = 0;
     atomic_compare_exchange_strong(word, &empty, (uint64_t)i + 1);
   }
-  return NULL;
+  return nullptr;
 }
 
 static fault cpu_move_rows(const row_moves *moves) {
@@ -66,10 +66,10 @@ static fault cpu_move_rows(const row_moves *moves) {
     char *row = moves->batch + (size_t)i * size;
     memcpy(moves->scatter ? place : row, moves->scatter ? row : place, size);
   }
-  return NULL;
+  return nullptr;
 }
 
-bench_processor cpu_processor(void) {
+bench_processor cpu_processor() {
   return (bench_processor){.allocate = cpu_allocate,
                            .release = free,
                            .available = cpu_available,

@@ -60,7 +60,7 @@ static bool fill_table(exchange *e) {
     for (int j = 0; j < VALUE_WORDS; j++) *word++ = word_of(e->host.keys[i], j);
   }
   return succeeded(&e->run,
-                   roost_insert(e->table, KEYS_A_RANK, e->host.keys, e->host.values, NULL));
+                   roost_insert(e->table, KEYS_A_RANK, e->host.keys, e->host.values, nullptr));
 }
 
 /* Each repeat asks for other keys, so that bytes left in a buffer cannot pass for an answer. */
@@ -100,7 +100,7 @@ static bool time_finds(exchange *e, exchange_figures *figures) {
   for (int repeat = 0; repeat <= REPEATS; repeat++) {
     draw_queries(e, repeat);
     double start = start_clock();
-    roost_status status = roost_find(e->table, e->n, e->device.keys, e->device.values, NULL);
+    roost_status status = roost_find(e->table, e->n, e->device.keys, e->device.values, nullptr);
     if (!succeeded(&e->run, status)) return false;
     seconds[repeat] = stop_clock(start);
     if (!answers_are_right(e)) return false;

@@ -3,7 +3,6 @@
 #define ROOST_BENCH_EXCHANGE_H
 
 #include <roost.h>
-#include <stdbool.h>
 
 typedef struct {
   double bytes;    /* that left a rank, on average, in one call */

@@ -2,7 +2,7 @@
 
 /* Calls with 1,000 keys are timed a hundred at a time. The target is 25 microseconds each. */
 enum { MILLION = 1000000, SMALL_CALL_KEYS = 1000 * SMALL_CALLS };
-#define SMALL_CALL_TARGET (1000 / 25e-6 / 1e9)
+static constexpr double SMALL_CALL_TARGET = 1000 / 25e-6 / 1e9;
 
 /* clang-format off */
 const call_rule call_rules[] = {
@@ -132,4 +132,4 @@ const bench_line bench_lines[] = {
 /* clang-format on */
 
 const int bench_line_count = sizeof bench_lines / sizeof *bench_lines;
-_Static_assert(sizeof bench_lines <= MOST_LINES * sizeof *bench_lines, "raise MOST_LINES");
+static_assert(sizeof bench_lines <= MOST_LINES * sizeof *bench_lines, "raise MOST_LINES");

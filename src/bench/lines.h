@@ -2,8 +2,6 @@
 #ifndef ROOST_BENCH_LINES_H
 #define ROOST_BENCH_LINES_H
 
-#include <stdbool.h>
-
 #include "workload.h"
 
 typedef enum {

@@ -27,7 +27,7 @@ static bool time_export(trial *t) {
   poison(t, arrays->values, arrays->room * 4 * t->recipe.value_words);
   bench_job given = as_handed(arrays, entries);
   double start = start_call(t->run, arrays);
-  if (roost_export(t->table, NULL, arrays->room, given.keys, given.values, &entries.n)) {
+  if (roost_export(t->table, nullptr, arrays->room, given.keys, given.values, &entries.n)) {
     require(t->run, roost_last_error());
   }
   t->row.seconds = stop_call(t->run, arrays, start);
@@ -103,7 +103,7 @@ const char *line_lacks(const bench_run *run, const bench_line *line) {
   if (rule->needs_view && run->options.memory != MEMORY_DEVICE) return "a GPU and device arrays";
   /* A view finds only the keys of its own rank. */
   if (line->call == CALL_VIEW_FIND && run->ranks > 1) return "a run of one rank";
-  return NULL;
+  return nullptr;
 }
 
 bool measure_line(const bench_run *run, const bench_line *line, const batch_arrays *arrays,

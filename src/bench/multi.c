@@ -11,7 +11,7 @@ typedef struct {
 static bool ask(trial *t, call_kind call, bench_job queries) {
   bool timed = call == t->line->call;
   batch_arrays arrays = t->arrays;
-  if (!timed) arrays.copy = NULL;
+  if (!timed) arrays.copy = nullptr;
   int64_t number_bytes = (queries.n + 1) * (int64_t)sizeof *queries.numbers;
   int64_t value_bytes = call == CALL_FIND_ALL ? t->batch_keys * t->row.value_size : 0;
   poison(t, queries.numbers, number_bytes);
@@ -54,7 +54,7 @@ bool time_multi(trial *t) {
 
   bench_job queries = first_keys(t, t->table_keys);
   queries.draw.kind = DRAW_SHUFFLED;
-  queries.outcome = NULL;
+  queries.outcome = nullptr;
   queries.numbers = t->arrays.extra;
   prepare(t, CALL_FIND, queries);
   if (!reads_back(t, queries, inserted) || !size_is(t, (uint64_t)batch.n)) return false;

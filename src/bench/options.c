@@ -5,36 +5,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const shape_names[] = {"random", "sequential", "strided", "packed", NULL};
-const char *const memory_names[] = {"device", "pinned", "plain", NULL};
+const char *const shape_names[] = {"random", "sequential", "strided", "packed", nullptr};
+const char *const memory_names[] = {"device", "pinned", "plain", nullptr};
 const char *const sweep_names[] = {"batch", "table", "load",   "hit-ratio",
                                    "shape", "width", "options"};
 
 /* The letters only tell the options apart; there are no short forms but -h. */
-static const struct option known_options[] = {{"keys", required_argument, NULL, 'n'},
-                                              {"key-size", required_argument, NULL, 'k'},
-                                              {"value-size", required_argument, NULL, 'v'},
-                                              {"load", required_argument, NULL, 'l'},
-                                              {"hit-ratio", required_argument, NULL, 'i'},
-                                              {"only", required_argument, NULL, 'o'},
-                                              {"all", no_argument, NULL, 'a'},
-                                              {"sweep", required_argument, NULL, 'w'},
-                                              {"list", no_argument, NULL, 'L'},
-                                              {"repeats", required_argument, NULL, 'r'},
-                                              {"seed", required_argument, NULL, 's'},
-                                              {"shape", required_argument, NULL, 'p'},
-                                              {"memory", required_argument, NULL, 'm'},
-                                              {"ordered", no_argument, NULL, 'O'},
-                                              {"outcome", no_argument, NULL, 'u'},
-                                              {"scratch-limit", required_argument, NULL, 'S'},
-                                              {"folder", required_argument, NULL, 'f'},
-                                              {"partition", no_argument, NULL, 'P'},
-                                              {"timeline", no_argument, NULL, 'T'},
-                                              {"csv", no_argument, NULL, 'c'},
-                                              {"help", no_argument, NULL, 'h'},
-                                              {NULL, 0, NULL, 0}};
+static const struct option known_options[] = {{"keys", required_argument, nullptr, 'n'},
+                                              {"key-size", required_argument, nullptr, 'k'},
+                                              {"value-size", required_argument, nullptr, 'v'},
+                                              {"load", required_argument, nullptr, 'l'},
+                                              {"hit-ratio", required_argument, nullptr, 'i'},
+                                              {"only", required_argument, nullptr, 'o'},
+                                              {"all", no_argument, nullptr, 'a'},
+                                              {"sweep", required_argument, nullptr, 'w'},
+                                              {"list", no_argument, nullptr, 'L'},
+                                              {"repeats", required_argument, nullptr, 'r'},
+                                              {"seed", required_argument, nullptr, 's'},
+                                              {"shape", required_argument, nullptr, 'p'},
+                                              {"memory", required_argument, nullptr, 'm'},
+                                              {"ordered", no_argument, nullptr, 'O'},
+                                              {"outcome", no_argument, nullptr, 'u'},
+                                              {"scratch-limit", required_argument, nullptr, 'S'},
+                                              {"folder", required_argument, nullptr, 'f'},
+                                              {"partition", no_argument, nullptr, 'P'},
+                                              {"timeline", no_argument, nullptr, 'T'},
+                                              {"csv", no_argument, nullptr, 'c'},
+                                              {"help", no_argument, nullptr, 'h'},
+                                              {nullptr, 0, nullptr, 0}};
 
-void print_bench_help(void) {
+void print_bench_help() {
   puts(
       "usage: roost bench [OPTION]...\n"
       "\n"
@@ -65,14 +65,14 @@ void print_bench_help(void) {
       "  --csv              write comma-separated values");
 }
 
-void print_bench_lines(void) {
+void print_bench_lines() {
   for (int i = 0; i < bench_line_count; i++) {
     printf("%-18s%s\n", bench_lines[i].name, bench_lines[i].summary);
   }
 }
 
 static bool parse_real(const char *text, double low, double high, double *number) {
-  char *end = NULL;
+  char *end = nullptr;
   *number = strtod(text, &end);
   return end != text && *end == '\0' && *number >= low && *number <= high;
 }
@@ -131,40 +131,40 @@ static const char *take_words(int letter, const char *text, bench_options *o) {
   switch (letter) {
     case 'p':
       o->shape = (key_shape)name_index(shape_names, text);
-      return shape_names[o->shape] ? NULL : "random, sequential, strided or packed";
+      return shape_names[o->shape] ? nullptr : "random, sequential, strided or packed";
     case 'm':
       o->memory = (array_memory)name_index(memory_names, text);
-      return memory_names[o->memory] ? NULL : "device, pinned or plain";
+      return memory_names[o->memory] ? nullptr : "device, pinned or plain";
     case 'f':
       o->folder = text;
-      return *text ? NULL : "a folder";
+      return *text ? nullptr : "a folder";
     case 'w':
       return choose_each(text, choose_sweep, o)
-                 ? NULL
+                 ? nullptr
                  : "batch, table, load, hit-ratio, shape, width, options or all";
     default:
-      return choose_each(text, choose_line, o) ? NULL : "names from --list";
+      return choose_each(text, choose_line, o) ? nullptr : "names from --list";
   }
 }
 
 static const char *take_argument(int letter, const char *text, bench_options *o) {
   switch (letter) {
     case 'n':
-      return parse_whole(text, 1, 1e11, &o->keys) ? NULL : "a whole number from 1 to 1e11";
+      return parse_whole(text, 1, 1e11, &o->keys) ? nullptr : "a whole number from 1 to 1e11";
     case 'k':
-      return parse_size(text, 4, 64, &o->key_size) ? NULL : "a multiple of 4 from 4 to 64";
+      return parse_size(text, 4, 64, &o->key_size) ? nullptr : "a multiple of 4 from 4 to 64";
     case 'v':
-      return parse_size(text, 0, 4096, &o->value_size) ? NULL : "a multiple of 4 up to 4096";
+      return parse_size(text, 0, 4096, &o->value_size) ? nullptr : "a multiple of 4 up to 4096";
     case 'l':
-      return parse_real(text, 0.01, 0.95, &o->load) ? NULL : "a number from 0.01 to 0.95";
+      return parse_real(text, 0.01, 0.95, &o->load) ? nullptr : "a number from 0.01 to 0.95";
     case 'i':
-      return parse_real(text, 0, 1, &o->hit_ratio) ? NULL : "a number from 0 to 1";
+      return parse_real(text, 0, 1, &o->hit_ratio) ? nullptr : "a number from 0 to 1";
     case 'r':
-      return parse_whole(text, 1, MOST_REPEATS, &o->repeats) ? NULL : "a count from 1 to 1000";
+      return parse_whole(text, 1, MOST_REPEATS, &o->repeats) ? nullptr : "a count from 1 to 1000";
     case 's':
-      return parse_whole(text, 0, 1e15, &o->seed) ? NULL : "a whole number from 0 to 1e15";
+      return parse_whole(text, 0, 1e15, &o->seed) ? nullptr : "a whole number from 0 to 1e15";
     case 'S':
-      return parse_whole(text, 65536, 1e15, &o->scratch_limit) ? NULL : "65536 bytes or more";
+      return parse_whole(text, 65536, 1e15, &o->scratch_limit) ? nullptr : "65536 bytes or more";
     default:
       return take_words(letter, text, o);
   }

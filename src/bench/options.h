@@ -24,7 +24,7 @@ typedef struct {
 
 enum { NOT_GIVEN = -1, MOST_REPEATS = 1000 };
 enum { GPU_KEYS = 100000000, HOST_KEYS = 10000000 }; /* the defaults */
-#define DEFAULT_LOAD 0.8
+constexpr double DEFAULT_LOAD = 0.8;
 
 typedef struct {
   int64_t keys, key_size, value_size; /* or NOT_GIVEN */
@@ -44,7 +44,7 @@ extern const char *const sweep_names[];
 
 /* On wrong usage, returns false and fills in the complaint. */
 bool parse_bench_options(int argc, char **argv, bench_options *options);
-void print_bench_help(void);
-void print_bench_lines(void);
+void print_bench_help();
+void print_bench_lines();
 
 #endif

@@ -122,13 +122,13 @@ static bool report_phases(partition_trial *p, double target) {
 
 static bool report_line(const bench_run *run, partition_line line, double copy_rate) {
   static const bench_line entries = {.name = "partition", .call = CALL_INSERT};
-  partition_trial p = {.entries = plan_trial(run, &entries, &(batch_arrays){0}),
+  partition_trial p = {.entries = plan_trial(run, &entries, &(batch_arrays){}),
                        .backend = run->context->backend};
   if (p.backend->ops->enter(p.backend)) require(run, roost_last_error());
-  carver sizes = {0};
+  carver sizes = {};
   carve_arrays(&p, &sizes, line.owners);
   carver block = {allocate_everywhere(run, &run->device, (size_t)sizes.used), 0};
-  bool right = block.base != NULL;
+  bool right = block.base != nullptr;
   if (right) {
     carve_arrays(&p, &block, line.owners);
     right = report_phases(&p, line.of_copy * copy_rate);

@@ -43,10 +43,10 @@ ANYWHERE uint64_t random_place(int64_t i, uint64_t places) {
 extern "C" {
 #endif
 
-bench_processor cpu_processor(void);
+bench_processor cpu_processor();
 
 /* These exist only in a build with CUDA. */
-bench_processor gpu_processor(void);
+bench_processor gpu_processor();
 /* Makes current the GPU that the library takes for this rank of a node. */
 fault gpu_select(int local_rank, char uuid[GPU_UUID_BYTES]);
 void *gpu_allocate_pinned(size_t bytes);

@@ -34,13 +34,13 @@ int64_t over_ranks(MPI_Op op, int64_t mine) {
 
 void *allocate_everywhere(const bench_run *run, const bench_processor *where, size_t bytes) {
   void *memory = where->allocate(bytes);
-  if (over_ranks(MPI_MIN, memory != NULL)) return memory;
+  if (over_ranks(MPI_MIN, memory != nullptr)) return memory;
   where->release(memory);
   tell(run, "no memory for an array of %.0f MiB; try fewer --keys", (double)bytes / (1 << 20));
-  return NULL;
+  return nullptr;
 }
 
-double start_clock(void) {
+double start_clock() {
   MPI_Barrier(MPI_COMM_WORLD);
   return MPI_Wtime();
 }

@@ -75,7 +75,7 @@ bool open_run(bench_run *run);
 void choose_processors(bench_run *run);
 
 /* Writes a line to standard error, on rank 0 only. */
-__attribute__((format(printf, 2, 3))) void tell(const bench_run *run, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void tell(const bench_run *run, const char *format, ...);
 /* Ends the job if there is a fault: the other ranks cannot learn of it. */
 void require(const bench_run *run, fault cause);
 /* Reports the failure of a collective call. */
@@ -85,7 +85,7 @@ void *allocate_everywhere(const bench_run *run, const bench_processor *where, si
 int64_t over_ranks(MPI_Op op, int64_t mine);
 
 /* Collective. The clock starts on all ranks together, and stops with the slowest. */
-double start_clock(void);
+double start_clock();
 double stop_clock(double start);
 /* The median of the repeats that follow the warm-up, which is seconds[0]. Reorders them. */
 double median_of_repeats(const bench_run *run, double *seconds);

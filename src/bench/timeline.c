@@ -35,7 +35,7 @@ static void require_cuda(cudaError_t result) {
   if (result != cudaSuccess) require(timeline.run, cudaGetErrorString(result));
 }
 
-static void create_events(void) {
+static void create_events() {
   require_cuda(cudaStreamCreateWithFlags(&idle_stream, cudaStreamNonBlocking));
   for (int i = 0; i < MOST_MARKS; i++) require_cuda(cudaEventCreate(&events[i]));
 }
@@ -46,7 +46,7 @@ static void record_event(int mark, bool on_wire) {
   require_cuda(cudaEventRecord(events[mark], on_wire ? wire : context->backend->stream));
 }
 
-static void read_events(void) {
+static void read_events() {
   require_cuda(cudaDeviceSynchronize());
   for (int i = 0; i <= 2 * timeline.count; i++) {
     float ms = 0;
@@ -57,9 +57,9 @@ static void read_events(void) {
   require_cuda(cudaStreamDestroy(idle_stream));
 }
 #else
-static void create_events(void) {}
-static void record_event(int mark, bool on_wire) { (void)mark, (void)on_wire; }
-static void read_events(void) {}
+static void create_events() {}
+static void record_event([[maybe_unused]] int mark, [[maybe_unused]] bool on_wire) {}
+static void read_events() {}
 #endif
 
 static void set_mark(int mark, bool on_wire) {
@@ -67,8 +67,7 @@ static void set_mark(int mark, bool on_wire) {
   if (on_gpu(timeline.run)) record_event(mark, on_wire);
 }
 
-static void note(route_observer *self, route_stage stage, int64_t number, bool begins) {
-  (void)self;
+static void note(route_observer *, route_stage stage, int64_t number, bool begins) {
   if (begins && timeline.count < MOST_SPANS) {
     timeline.spans[timeline.count].stage = stage;
     timeline.spans[timeline.count].number = number;
@@ -107,7 +106,7 @@ static double overlap_of(int span) {
 
 void tell_timeline(const bench_run *run, const char *line_name) {
   if (run->rank != 0) return;
-  run->context->observer = NULL;
+  run->context->observer = nullptr;
   if (on_gpu(run)) read_events();
   if (timeline.count == 0) return;
   tell(run, "%-18s%10s%10s%14s", line_name, "from ms", "to ms", "overlapped ms");

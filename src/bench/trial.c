@@ -4,7 +4,7 @@
 
 #include "timeline.h"
 
-_Static_assert(ROOST_ABSENT == 0 && ROOST_PRESENT == 1, "JOB_WRONG_OUTCOMES relies on these");
+static_assert(ROOST_ABSENT == 0 && ROOST_PRESENT == 1, "JOB_WRONG_OUTCOMES relies on these");
 
 enum { POISON = 0xa5 };
 
@@ -46,7 +46,7 @@ trial plan_trial(const bench_run *run, const bench_line *line, const batch_array
              .row = {.name = line->name,
                      .value_size = value_size_of(run, line),
                      .calls = line->calls ? line->calls : 1}};
-  if (t.recipe.value_words == 0) t.arrays.values = NULL;
+  if (t.recipe.value_words == 0) t.arrays.values = nullptr;
   if (run->batch) {
     /* Short calls are timed many at a time, as long as the table stays about as full. */
     t.row.calls = (int)most(1, least(SMALL_CALLS, t.table_keys / SMALL_CALLS / run->batch));
@@ -90,7 +90,7 @@ bench_job timed_batch(const trial *t) {
   bench_job batch = batch_of(t, t->batch_keys, draw, by_position ? STAMP_ADDEND : STAMP_NEW);
   bool only_answer = line->call == CALL_FIND && !batch.values;
   if (!(t->run->options.outcome && call_rules[line->call].has_outcome) && !only_answer)
-    batch.outcome = NULL;
+    batch.outcome = nullptr;
   return batch;
 }
 
@@ -121,7 +121,7 @@ void prepare(const trial *t, call_kind call, bench_job batch) {
   poison(t, batch.outcome, batch.n);
   if (!call_rules[call].takes_values) {
     poison(t, batch.values, batch.n * 4 * t->recipe.value_words);
-    batch.values = NULL;
+    batch.values = nullptr;
   }
   run_job(t, JOB_MAKE_BATCH, batch, t->before);
 }
@@ -129,8 +129,8 @@ void prepare(const trial *t, call_kind call, bench_job batch) {
 static roost_status call_on_part(const trial *t, call_kind call, const bench_job *batch,
                                  int64_t first, int64_t n) {
   const uint32_t *keys = batch->keys + first * t->recipe.key_words;
-  uint32_t *values = batch->values ? batch->values + first * t->recipe.value_words : NULL;
-  uint8_t *outcome = batch->outcome ? batch->outcome + first : NULL;
+  uint32_t *values = batch->values ? batch->values + first * t->recipe.value_words : nullptr;
+  uint8_t *outcome = batch->outcome ? batch->outcome + first : nullptr;
   switch (call) {
     case CALL_INSERT:
     case CALL_APPEND:
@@ -179,7 +179,7 @@ bool time_call(trial *t, bench_job batch) {
   t->row.bytes_sent = over_ranks(MPI_SUM, bytes_sent_so_far(t) - sent_before);
   t->row.bytes_in = batch.n * (t->run->key_size + (rule->takes_values ? t->row.value_size : 0));
   t->row.bytes_out =
-      batch.n * ((rule->gives_values ? t->row.value_size : 0) + (batch.outcome != NULL));
+      batch.n * ((rule->gives_values ? t->row.value_size : 0) + (batch.outcome != nullptr));
   return true;
 }
 
@@ -210,7 +210,7 @@ bool start_table(trial *t) {
   if (!create_table(t)) return false;
   if (t->before.old_end == 0) return true;
   bench_job stored = first_keys(t, t->before.old_end);
-  stored.outcome = NULL;
+  stored.outcome = nullptr;
   prepare(t, CALL_INSERT, stored);
   return call_in_parts(t, CALL_INSERT, &stored, t->line->grown ? GROWTH_BATCHES : 1);
 }

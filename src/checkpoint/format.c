@@ -1,7 +1,6 @@
 #include "format.h"
 
 #include <endian.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* Where the header's fields start. Every later version keeps the first three. */
@@ -21,9 +20,9 @@ enum {
   AT_MISSING_VALUE = 320,
   AT_HEADER_CHECKSUM = 4416
 };
-_Static_assert(AT_MISSING_VALUE - AT_LABEL == ROOST_LABEL_SIZE &&
-                   AT_HEADER_CHECKSUM - AT_MISSING_VALUE == MAX_SAVED_VALUE_SIZE,
-               "a longer label or value needs a new format version");
+static_assert(AT_MISSING_VALUE - AT_LABEL == ROOST_LABEL_SIZE &&
+                  AT_HEADER_CHECKSUM - AT_MISSING_VALUE == MAX_SAVED_VALUE_SIZE,
+              "a longer label or value needs a new format version");
 
 enum { FLAG_MULTI = 1, FLAG_ORDERED = 2 };
 enum { MAX_SAVED_KEY_SIZE = 64 };
@@ -118,7 +117,7 @@ static const char *check_frame(const unsigned char *bytes, int64_t file_bytes) {
   if (get64(bytes + AT_HEADER_CHECKSUM) != header_checksum(bytes)) {
     return "is damaged: its header does not match its checksum";
   }
-  return NULL;
+  return nullptr;
 }
 
 static void read_fields(const unsigned char *bytes, file_header *header) {
@@ -170,5 +169,5 @@ const char *decode_header(const unsigned char *bytes, int64_t file_bytes, file_h
     return "is truncated: it is too short for the entries that its header counts";
   }
   if (file_bytes != length_of_file(info)) return "is damaged: bytes follow its last entry";
-  return NULL;
+  return nullptr;
 }

@@ -87,7 +87,7 @@ static roost_status open_everywhere(loading *load, const char *path) {
   if (status != ROOST_OK) return status;
   load->room = -shared.most;
   if (shared.sum != fingerprint) status = refuse(load->file, "is not the same file as on rank 0");
-  return agree(context, status, NULL);
+  return agree(context, status, nullptr);
 }
 
 /* Collective. */
@@ -110,7 +110,7 @@ static roost_status create_table(loading *load) {
     status = fail(ROOST_ERR_FILE, "%.300s holds a table that Roost %s cannot create: %s",
                   load->file.name, roost_version(), roost_last_error());
   }
-  status = agree(load->context, status, NULL);
+  status = agree(load->context, status, nullptr);
   if (status == ROOST_OK) status = roost_table_create(load->context, &options, &load->table);
   if (status != ROOST_OK) return status;
   load->table->options.capacity = load->limits.capacity;
@@ -141,10 +141,10 @@ static roost_status fill_table(loading *load) {
   roost_status status = create_table(load);
   for (int64_t turn = 0; turn * load->room < load->stretch && status == ROOST_OK; turn++) {
     file_piece *piece = &load->pieces[turn % PIECES];
-    status = agree(load->context, finish_piece(piece), NULL);
+    status = agree(load->context, finish_piece(piece), nullptr);
     if (status != ROOST_OK) break;
     status = roost_insert(load->table, piece->n, piece->columns[KEY_COLUMN],
-                          piece->columns[VALUE_COLUMN], NULL);
+                          piece->columns[VALUE_COLUMN], nullptr);
     if (status == ROOST_OK) start_turn(load, turn + PIECES);
   }
   return status;
@@ -162,12 +162,12 @@ static roost_status check_entries(loading *load, uint64_t checksum) {
   } else if (entries != load->header.info.entries) {
     status = refuse(load->file, "is damaged: it holds a key twice");
   }
-  return agree(load->context, status, NULL);
+  return agree(load->context, status, nullptr);
 }
 
 roost_status roost_load(roost_context *context, const char *path, const roost_table_options *limits,
                         roost_table **table) {
-  if (table) *table = NULL;
+  if (table) *table = nullptr;
   if (!context) return null_context();
   loading load = {.context = context};
   roost_status status =
@@ -176,7 +176,7 @@ roost_status roost_load(roost_context *context, const char *path, const roost_ta
   const int64_t sizes[] = {load.limits.capacity, load.limits.memory_limit};
   call_identity call = {"roost_load", 0, hash_bytes(sizes, sizeof sizes, hash_text(path)),
                         "the path or the limits"};
-  status = call_begin(context, call, status, NULL);
+  status = call_begin(context, call, status, nullptr);
   if (status != ROOST_OK || !table) return call_end(context, status);
 
   status = open_everywhere(&load, path);

@@ -61,14 +61,14 @@ roost_status allocate_pieces(const roost_context *context, open_file file,
       int width = column_in_file(info, which).width;
       if (width == 0) continue;
       piece->columns[which] = malloc((size_t)(room * width));
-      allocated &= piece->columns[which] != NULL;
+      allocated &= piece->columns[which] != nullptr;
     }
   }
   return allocated ? ROOST_OK : out_of_host_memory();
 }
 
 static void wait_for(file_piece *piece) {
-  if (piece->moving) pthread_join(piece->thread, NULL);
+  if (piece->moving) pthread_join(piece->thread, nullptr);
   piece->moving = false;
 }
 
@@ -97,14 +97,14 @@ static void *move_piece(void *given) {
     if (file.way == TO_FILE) posix_fadvise(file.descriptor, offset, length, POSIX_FADV_DONTNEED);
     piece->checksum += column_checksum(place, piece->first, piece->n, items);
   }
-  return NULL;
+  return nullptr;
 }
 
 void start_piece(file_piece *piece, int64_t first, int64_t n) {
   piece->first = first;
   piece->n = n;
   if (n == 0) return;
-  piece->moving = pthread_create(&piece->thread, NULL, move_piece, piece) == 0;
+  piece->moving = pthread_create(&piece->thread, nullptr, move_piece, piece) == 0;
   if (!piece->moving) move_piece(piece);
 }
 

@@ -84,7 +84,7 @@ static roost_status create_temporary(saving *save, int64_t *token) {
 /* Collective. The name is random, so a rank that finds it shares the folder with rank 0. */
 static roost_status start_file(saving *save) {
   roost_context *context = save->table->context;
-  totals token = {0};
+  totals token = {};
   roost_status status = check_size_limit(save);
   if (status == ROOST_OK) status = find_target(save);
   if (status == ROOST_OK && context->rank == 0) status = create_temporary(save, &token.sum);
@@ -94,7 +94,7 @@ static roost_status start_file(saving *save) {
   if (access(save->temporary, F_OK) != 0) {
     status = file_failure("share with rank 0 the folder of", save->path);
   }
-  return agree(context, status, NULL);
+  return agree(context, status, nullptr);
 }
 
 /* One piece is exported while the other is written. Writes to one file would only take turns. */
@@ -180,7 +180,7 @@ static roost_status save_in_steps(saving *save) {
   if (status != ROOST_OK) return status;
 
   save->header.data_checksum = (uint64_t)checksums.sum;
-  return agree(context, context->rank == 0 ? publish(save) : ROOST_OK, NULL);
+  return agree(context, context->rank == 0 ? publish(save) : ROOST_OK, nullptr);
 }
 
 roost_status roost_save(roost_table *t, const char *path) {

@@ -15,7 +15,7 @@ static column_list default_value(const scan *in, const column_list *key, keep_ru
   int column = has_column(key, usual) ? 1 : usual;
   while (has_column(key, column)) column++;
   bool keys_alone = scan_columns(in) > 0 && scan_columns(in) < column;
-  if (keep == KEEP_COUNT || (keys_alone && !needs_values(keep))) return (column_list){0};
+  if (keep == KEEP_COUNT || (keys_alone && !needs_values(keep))) return (column_list){};
   if (column != usual)
     job_say("column %d is in the key, so the value is column %d; --value chooses another", usual,
             column);
@@ -80,15 +80,15 @@ static roost_status store(roost_table *table, keep_rule keep, const rows *block)
   switch (keep) {
     case KEEP_FIRST:
     case KEEP_ALL:
-      return roost_insert(table, n, block->keys, block->values, NULL);
+      return roost_insert(table, n, block->keys, block->values, nullptr);
     case KEEP_LAST:
-      return roost_assign(table, n, block->keys, block->values, NULL);
+      return roost_assign(table, n, block->keys, block->values, nullptr);
     case KEEP_MIN:
-      return roost_accumulate(table, ROOST_MIN, n, block->keys, block->values, NULL);
+      return roost_accumulate(table, ROOST_MIN, n, block->keys, block->values, nullptr);
     case KEEP_MAX:
-      return roost_accumulate(table, ROOST_MAX, n, block->keys, block->values, NULL);
+      return roost_accumulate(table, ROOST_MAX, n, block->keys, block->values, nullptr);
     default:
-      return roost_accumulate(table, ROOST_SUM, n, block->keys, block->values, NULL);
+      return roost_accumulate(table, ROOST_SUM, n, block->keys, block->values, nullptr);
   }
 }
 
@@ -99,12 +99,12 @@ static bool fill_table(session *s, scan *in, keep_rule keep) {
   update_schema(in, keep, &s->schema);
   if (!start_over(s, in, keep)) return false;
   double magnitudes = 0;
-  forecast keys = {0};
+  forecast keys = {};
   while (scan_next(in, "reading")) {
     if (update_schema(in, keep, &s->schema)) {
       if (!start_over(s, in, keep)) return false;
       magnitudes = 0;
-      keys = (forecast){0};
+      keys = (forecast){};
       continue;
     }
     if (!forecast_make_room(&keys, s, in) || !job_call(store(s->table, keep, &in->block)))
@@ -132,9 +132,9 @@ static bool save_table(session *s, const scan *in, const char *path) {
 
 bool run_build(const options *o) {
   scan in;
-  session s = {0};
+  session s = {};
   bool ok = scan_open(&in, o) && output_check_table(o) && select_columns(&in, o) &&
-            session_open(&s, NULL) && fill_table(&s, &in, o->keep) &&
+            session_open(&s, nullptr) && fill_table(&s, &in, o->keep) &&
             save_table(&s, &in, o->output);
   scan_close(&in);
   session_close(&s);

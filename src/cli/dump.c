@@ -33,7 +33,7 @@ static bool create_dumper(dumper *d, const session *s, output *out) {
   if (chunk < (size_t)job_ranks()) chunk = (size_t)job_ranks();
   d->chunk = (int64_t)chunk;
   d->keys = malloc(chunk * d->entry_size);
-  d->values = d->keys && d->value_size ? d->keys + chunk * d->key_size : NULL;
+  d->values = d->keys && d->value_size ? d->keys + chunk * d->key_size : nullptr;
   d->entries = malloc(chunk * d->entry_size);
   d->text = malloc(chunk * line_size);
   return job_has_memory(d->keys && d->entries && d->text) &&
@@ -100,9 +100,7 @@ static int compare_entries(const void *a, const void *b) {
 
 /* MPI's reduction to the lower of two keys. Its signature is fixed. */
 // NOLINTNEXTLINE(readability-non-const-parameter)
-static void keep_lower_key(void *key, void *lowest, int *count, MPI_Datatype *type) {
-  (void)count;
-  (void)type;
+static void keep_lower_key(void *key, void *lowest, [[maybe_unused]] int *count, MPI_Datatype *) {
   if (compare_keys(key, lowest) < 0) memcpy(lowest, key, tuple_size(&sorted->key));
 }
 
@@ -157,7 +155,7 @@ static bool dump_sorted(dumper *d) {
   int64_t held = 0;
   for (int64_t cursor = 0, n = 0; shard && status == ROOST_OK && held < stats.entries; held += n)
     status = export_chunk(d, &cursor, shard + (size_t)held * d->entry_size, &n);
-  bool ok = job_has_memory(shard != NULL) && job_local_call(status);
+  bool ok = job_has_memory(shard != nullptr) && job_local_call(status);
   if (ok) {
     progress_step("sorting");
     sorted = &d->session->schema;
@@ -169,9 +167,9 @@ static bool dump_sorted(dumper *d) {
 }
 
 bool run_dump(const options *o) {
-  session s = {0};
+  session s = {};
   output out;
-  dumper d = {0};
+  dumper d = {};
   bool ok = output_open(&out, o) && session_open(&s, o->table) && create_dumper(&d, &s, &out) &&
             (o->unsorted ? dump_unsorted(&d) : dump_sorted(&d));
   ok = output_close(&out, ok);

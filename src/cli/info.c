@@ -43,9 +43,9 @@ static bool describe_exchange(roost_context *context, output *out) {
 }
 
 static bool describe_machine(const options *o) {
-  session s = {0};
+  session s = {};
   output out;
-  bool ok = output_open(&out, o) && session_open(&s, NULL) && describe_ranks(s.context, &out) &&
+  bool ok = output_open(&out, o) && session_open(&s, nullptr) && describe_ranks(s.context, &out) &&
             describe_exchange(s.context, &out);
   session_close(&s);
   return output_close(&out, ok);

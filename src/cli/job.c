@@ -7,13 +7,13 @@
 
 #include "progress.h"
 
-int job_rank(void) {
+int job_rank() {
   int rank;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   return rank;
 }
 
-int job_ranks(void) {
+int job_ranks() {
   int ranks;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   return ranks;
@@ -54,7 +54,7 @@ bool job_call(roost_status status) {
 }
 
 bool job_local_call(roost_status status) {
-  problem p = {0};
+  problem p = {};
   if (status != ROOST_OK) problem_note(&p, 0, "%s", roost_last_error());
   return job_agree(&p);
 }

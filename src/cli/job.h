@@ -7,17 +7,17 @@
 
 #include "formats/problem.h"
 
-int job_rank(void);
-int job_ranks(void);
+int job_rank();
+int job_ranks();
 
 /* Rank 0 prints a line on standard error. */
-void job_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void job_say(const char *format, ...);
 
 /* Collective. Fails if any rank has a problem, and reports the one with the lowest line. */
 bool job_agree(const problem *p);
 /* Collective. Fails if `allocated` is false on any rank. */
 static inline bool job_has_memory(bool allocated) {
-  problem p = {0};
+  problem p = {};
   if (!allocated) problem_note(&p, 0, "rank %d: out of host memory", job_rank());
   return job_agree(&p) && allocated;
 }

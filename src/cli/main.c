@@ -57,14 +57,14 @@ static void print_help(command_id command) {
 
 /* With the wrong --mpi, some MPI libraries give each task of srun a world of its own, and all of
    them would write the same file. Only a job step has SLURM_STEP_NUM_TASKS, not a batch script. */
-static bool check_launch(void) {
+static bool check_launch() {
   /* A rank of mpirun, or a shell from srun --pty, inherits the variable of a step above it. */
   static const char *const other_parents[] = {"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS",
                                               "SLURM_PTY_PORT"};
   for (size_t i = 0; i < sizeof other_parents / sizeof *other_parents; i++)
     if (getenv(other_parents[i])) return true;
   const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
-  if (job_ranks() > 1 || !tasks || strtol(tasks, NULL, 10) <= 1) return true;
+  if (job_ranks() > 1 || !tasks || strtol(tasks, nullptr, 10) <= 1) return true;
   job_say(
       "srun started %s tasks, but MPI made each a world of one rank. Give srun the --mpi flag that "
       "this MPI needs: --mpi=pmix for Open MPI, --mpi=pmi2 for MPICH (see srun --mpi=list)",
@@ -74,7 +74,7 @@ static bool check_launch(void) {
 
 static int run_command(command_id command, int argc, char **argv) {
   options o;
-  problem p = {0};
+  problem p = {};
   if (!options_parse(command, argc, argv, &o, &p)) {
     job_say("%s\nTry: roost %s --help", p.cause, argv[0]);
     return EXIT_USAGE;

@@ -43,14 +43,14 @@ static const struct {
     {KEY, QUERY, "key", "COLS", "the key's columns (default: the first ones, as many as it has)"},
     {VALUE, BUILD, "value", "COLS", "the value's columns (default 2), or none for a set"},
     {KEEP, BUILD, "keep", "RULE", "first (default), last, sum, min, max, count or all"},
-    {UNSORTED, DUMP, "unsorted", NULL, "any order: faster, and needs no copy of the table"},
+    {UNSORTED, DUMP, "unsorted", nullptr, "any order: faster, and needs no copy of the table"},
     {SKIP, BUILD | QUERY, "skip", "LINES", "pass over this many lines at the top of a text"},
     {SEPARATOR, BUILD | QUERY, "separator", "NAME", "tab, semicolon, comma or space"},
-    {DECIMAL_COMMA, BUILD | QUERY, "decimal-comma", NULL, "read 1,234 as 1.234"},
+    {DECIMAL_COMMA, BUILD | QUERY, "decimal-comma", nullptr, "read 1,234 as 1.234"},
     {BLOCK_SIZE, BUILD | QUERY, "block-size", "BYTES", "what a rank reads at a time (2 MiB)"},
-    {PROGRESS, BUILD | QUERY | DUMP, "progress", NULL, "show progress even without a terminal"},
-    {NO_PROGRESS, BUILD | QUERY | DUMP, "no-progress", NULL, "never show progress"},
-    {HELP, BUILD | QUERY | DUMP | INFO, "help", NULL, "show this text"}};
+    {PROGRESS, BUILD | QUERY | DUMP, "progress", nullptr, "show progress even without a terminal"},
+    {NO_PROGRESS, BUILD | QUERY | DUMP, "no-progress", nullptr, "never show progress"},
+    {HELP, BUILD | QUERY | DUMP | INFO, "help", nullptr, "show this text"}};
 enum { KNOWN = sizeof known / sizeof *known };
 
 void options_print_help(command_id command) {
@@ -83,9 +83,10 @@ bool has_column(const column_list *list, int column) {
 static const char *scan_bounded(const char *text, int64_t least, int64_t most, int64_t *result) {
   number n;
   const char *end = number_scan(text, &n);
-  if (!end || n.kind != NUMBER_INTEGER || n.negative || n.magnitude > (uint64_t)most) return NULL;
+  if (!end || n.kind != NUMBER_INTEGER || n.negative || n.magnitude > (uint64_t)most)
+    return nullptr;
   *result = (int64_t)n.magnitude;
-  return *result >= least ? end : NULL;
+  return *result >= least ? end : nullptr;
 }
 
 static bool parse_count(const char *name, const char *text, int64_t least, int64_t most,
@@ -133,7 +134,7 @@ static bool parse_separator(const char *text, char *separator, problem *p) {
 static bool apply(command_id command, int id, const char *text, options *o, problem *p) {
   switch (id) {
     case OUTPUT:
-      o->output = strcmp(text, "-") == 0 ? NULL : text;
+      o->output = strcmp(text, "-") == 0 ? nullptr : text;
       return *text || problem_note(p, 0, "-o needs a file name");
     case KEY:
       return parse_columns("key", text,
@@ -171,13 +172,13 @@ static bool apply(command_id command, int id, const char *text, options *o, prob
 }
 
 static bool parse_flags(command_id command, int argc, char **argv, options *o, problem *p) {
-  struct option accepted[KNOWN + 1] = {{0}};
+  struct option accepted[KNOWN + 1] = {{}};
   for (int i = 0, count = 0; i < KNOWN; i++)
     if (known[i].commands & 1 << command)
       accepted[count++] = (struct option){
-          .name = known[i].name, .has_arg = known[i].argument != NULL, .val = known[i].id};
+          .name = known[i].name, .has_arg = known[i].argument != nullptr, .val = known[i].id};
   const char *letters = command == COMMAND_INFO ? ":h" : ":ho:";
-  for (int id; (id = getopt_long(argc, argv, letters, accepted, NULL)) != -1;) {
+  for (int id; (id = getopt_long(argc, argv, letters, accepted, nullptr)) != -1;) {
     if (id == ':') return problem_note(p, 0, "%s needs an argument", argv[optind - 1]);
     if (id == '?' && (optopt == HELP || optopt >= KEY))
       return problem_note(p, 0, "%.*s takes no argument", (int)strcspn(argv[optind - 1], "="),

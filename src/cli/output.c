@@ -45,7 +45,7 @@ static bool check_replaceable(output *out, const struct stat *target, const opti
 
 static bool open_draft(output *out, const struct stat *earlier) {
   /* Through a link, it is the file at the far end that is replaced. */
-  out->final_path = earlier ? realpath(out->name, NULL) : strdup(out->name);
+  out->final_path = earlier ? realpath(out->name, nullptr) : strdup(out->name);
   if (!out->final_path) return fail(out);
   errno = ENAMETOOLONG;
   if (snprintf(draft_path, sizeof draft_path, "%s.XXXXXX", out->final_path) >= PATH_MAX)
@@ -64,7 +64,7 @@ static bool open_draft(output *out, const struct stat *earlier) {
 static bool open_file(output *out, const options *o) {
   struct stat target;
   struct stat standard;
-  if (stat(out->name, &target) != 0) return open_draft(out, NULL);
+  if (stat(out->name, &target) != 0) return open_draft(out, nullptr);
   if (S_ISREG(target.st_mode) && !check_replaceable(out, &target, o)) return false;
   if (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&standard, &target))
     out->fd = dup(STDOUT_FILENO); /* -o /dev/stdout */

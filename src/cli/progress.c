@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <mpi.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -18,7 +17,7 @@ static struct {
 
 /* mpirun gives a rank a pipe for standard error and a process group of its own, but leaves it the
    controlling terminal. That is used while the launcher is in its foreground. */
-static int open_launcher_terminal(void) {
+static int open_launcher_terminal() {
   pid_t launcher_group = getpgid(getppid());
   if (launcher_group == getpgrp()) return -1;
   int fd = open("/dev/tty", O_WRONLY | O_CLOEXEC);
@@ -57,7 +56,7 @@ void progress_step(const char *activity) {
   if (display.shown) show(activity);
 }
 
-void progress_erase(void) {
+void progress_erase() {
   if (display.shown && display.is_terminal) dprintf(display.fd, "\033[K");
   display.shown = false;
 }

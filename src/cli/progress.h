@@ -13,6 +13,6 @@ void progress_update(const char *activity, int64_t done, int64_t total);
 /* Names a step whose length is unknown, if the run is already showing progress. */
 void progress_step(const char *activity);
 /* Takes the progress line off the terminal. */
-void progress_erase(void);
+void progress_erase();
 
 #endif

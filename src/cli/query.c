@@ -23,7 +23,7 @@ typedef struct {
 
 static bool prepare(answers *a, scan *in, const schema *table, const options *o) {
   column_list key = o->key.given ? o->key : first_columns(table->key.count);
-  column_list no_value = {0};
+  column_list no_value = {};
   if (key.count != table->key.count) {
     job_say("the keys of %s have %d column%s, but --key names %d", o->table, table->key.count,
             plural(table->key.count), key.count);
@@ -36,7 +36,7 @@ static bool prepare(answers *a, scan *in, const schema *table, const options *o)
   a->room = (int64_t)room;
   a->asked = (tuple){.count = key.count, .width = sizeof(uint64_t)};
   a->keys = malloc(room * tuple_size(&table->key));
-  a->values = table->value.count ? malloc(room * tuple_size(&table->value)) : NULL;
+  a->values = table->value.count ? malloc(room * tuple_size(&table->value)) : nullptr;
   a->text = malloc(room * schema_line_size(table));
   a->in_range = malloc(room * sizeof *a->in_range);
   a->outcome = malloc(room);
@@ -122,7 +122,7 @@ static bool fetch_values(answers *a, pass p, const session *s) {
   free(a->values);
   a->values = malloc((size_t)(p.values + 1) * tuple_size(&s->schema.value));
   const char *keys = a->keys + (size_t)p.first * tuple_size(&s->schema.key);
-  return job_has_memory(a->values != NULL) &&
+  return job_has_memory(a->values != nullptr) &&
          job_call(roost_find_all(s->table, p.end - p.first, keys, a->offsets, p.values, a->values));
 }
 
@@ -147,7 +147,7 @@ static bool write_values(answers *a, pass p, const rows *block, const tuple *val
 
 static bool answer_multi(answers *a, const rows *block, const session *s, output *out) {
   if (!job_call(roost_count(s->table, block->count, a->keys, a->counts))) return false;
-  for (pass p = {0}; job_sum(p.end < block->count) > 0;) {
+  for (pass p = {}; job_sum(p.end < block->count) > 0;) {
     p = plan_pass(a, p.end, block->count);
     if (!fetch_values(a, p, s) || !write_values(a, p, block, &s->schema.value, out)) return false;
   }
@@ -168,9 +168,9 @@ bool run_query(const options *o) {
   roost_file_info file;
   if (!inspect_table(o->table, &file)) return false;
   scan in;
-  session s = {0};
+  session s = {};
   output out = {.fd = -1};
-  answers a = {0};
+  answers a = {};
   bool ok = scan_open(&in, o) && output_open(&out, o) && session_open(&s, o->table) &&
             prepare(&a, &in, &s.schema, o) && answer_all(&a, &in, &s, &out);
   ok = output_close(&out, ok);

@@ -26,7 +26,7 @@ static place_name name_of(const scan *s, int64_t place) {
 
 /* Gives a problem the name of its input, and its place in all of them for a line. */
 static problem placed(const scan *s, const problem *p, int input_index, int64_t lines_above) {
-  problem result = {0};
+  problem result = {};
   if (!p->found) return result;
   int64_t place = place_of(input_index, p->line ? lines_above + p->line : 0);
   problem_note(&result, place, "%s: %s", name_of(s, place).text, p->cause);
@@ -45,14 +45,14 @@ static void note_clash(const scan *s, problem *p) {
 bool scan_open(scan *s, const options *o) {
   *s = (scan){.paths = o->inputs, .block_size = o->block_size, .current = -1, .fd = -1};
   s->inputs = calloc((size_t)o->input_count, sizeof *s->inputs);
-  if (!job_has_memory(s->inputs != NULL)) return false;
+  if (!job_has_memory(s->inputs != nullptr)) return false;
   s->input_count = o->input_count;
 
   /* The ranks share the inputs. The others leave an input zeroed, so OR spreads it. */
   int key_column = o->key.count ? o->key.column[0] : 1;
-  problem first = {0};
+  problem first = {};
   for (int i = job_rank(); i < s->input_count && !first.found; i += job_ranks()) {
-    problem p = {0};
+    problem p = {};
     input_inspect(s->paths[i], &o->text, key_column, &s->inputs[i], &p);
     first = placed(s, &p, i, 0);
   }
@@ -140,7 +140,7 @@ bool scan_next(scan *s, const char *activity) {
 
   problem first = placed(s, &s->block.problem, s->current, lines_above);
   /* Only the rank whose block has the line reports a clash, so that ties fall the same way. */
-  problem clashing = {0};
+  problem clashing = {};
   note_clash(s, &clashing);
   int64_t line = place_line(clashing.line) - lines_above;
   if (clashing.found && line > 0 && line <= s->block.lines)

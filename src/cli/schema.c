@@ -11,8 +11,8 @@ static const struct {
              [ROOST_I64] = {"int64", 8, 'i'}, [ROOST_U64] = {"uint64", 8, 'u'},
              [ROOST_F32] = {"float32", 4, 0}, [ROOST_F64] = {"float64", 8, 'f'}};
 
-_Static_assert(sizeof KEY_MARK + sizeof VALUE_MARK + MAX_FIELDS <= ROOST_LABEL_SIZE,
-               "a label must hold a letter for every field");
+static_assert(sizeof KEY_MARK + sizeof VALUE_MARK + MAX_FIELDS <= ROOST_LABEL_SIZE,
+              "a label must hold a letter for every field");
 
 const char *type_name(roost_type type) { return types[type].name; }
 

@@ -4,9 +4,9 @@
 
 bool session_open(session *s, const char *table_path) {
   *s = (session){.started = MPI_Wtime()};
-  if (!job_call(roost_context_create(MPI_COMM_WORLD, NULL, &s->context))) return false;
+  if (!job_call(roost_context_create(MPI_COMM_WORLD, nullptr, &s->context))) return false;
   if (!table_path) return true;
-  if (!job_call(roost_load(s->context, table_path, NULL, &s->table))) return false;
+  if (!job_call(roost_load(s->context, table_path, nullptr, &s->table))) return false;
   schema_of_table(s->table, &s->schema);
   return true;
 }

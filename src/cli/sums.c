@@ -28,7 +28,7 @@ static bool sum_as_reals(const session *s, scan *in, roost_table **estimates) {
   const rows *block = &in->block;
   while (scan_next(in, "checking the sums"))
     if (!job_call(roost_accumulate(*estimates, ROOST_SUM, block->count, block->keys, block->values,
-                                   NULL)))
+                                   nullptr)))
       return false;
   return !in->failed;
 }
@@ -56,10 +56,10 @@ static bool compare_sums(const session *s, roost_table *estimates) {
   uint64_t *sums = malloc(CHUNK * tuple_size(&s->schema.value));
   double *estimated = malloc(CHUNK * tuple_size(&s->schema.value));
   bool ok = job_has_memory(keys && sums && estimated);
-  problem p = {0};
+  problem p = {};
   for (int64_t cursor = 0, n = 0; ok;) {
     ok = job_local_call(roost_export(s->table, &cursor, CHUNK, keys, sums, &n)) &&
-         job_call(roost_find(estimates, n, keys, estimated, NULL));
+         job_call(roost_find(estimates, n, keys, estimated, nullptr));
     if (!ok || job_sum(n) == 0) break;
     note_wrapped(&s->schema, n, keys, sums, estimated, &p);
   }
@@ -71,7 +71,7 @@ static bool compare_sums(const session *s, roost_table *estimates) {
 
 bool sums_check(const session *s, scan *in, double magnitudes) {
   if (job_sum(magnitudes >= 0x1p62 / job_ranks()) == 0) return true;
-  roost_table *estimates = NULL;
+  roost_table *estimates = nullptr;
   bool ok = sum_as_reals(s, in, &estimates) && compare_sums(s, estimates);
   roost_table_destroy(&estimates);
   return ok;

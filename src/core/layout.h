@@ -116,7 +116,7 @@ ROOST_INLINE uint32_t overflow_cells(const overflow_area *area) { return 2 * are
 /* The entry that a cell points to, or null. */
 ROOST_INLINE char *overflow_slot(slot_shape shape, const overflow_area *area, uint32_t cell) {
   uint32_t held = area->cells[cell];
-  return held < CELL_FIRST ? NULL : slot_at(shape, area->entries, held - CELL_FIRST);
+  return held < CELL_FIRST ? nullptr : slot_at(shape, area->entries, held - CELL_FIRST);
 }
 
 /* The cell that points to the key, or -1. */
@@ -159,7 +159,7 @@ ROOST_INLINE char *layout_find(slot_shape shape, const layout *table, uint64_t h
   char *slot = page_find(shape, page.slots, hash ^ page.flip, false).slot;
   if (slot) return slot;
   int64_t cell = overflow_find(shape, &table->overflow, hash);
-  return cell < 0 ? NULL : overflow_slot(shape, &table->overflow, (uint32_t)cell);
+  return cell < 0 ? nullptr : overflow_slot(shape, &table->overflow, (uint32_t)cell);
 }
 
 /* Adds an absent key, tagged with its hash. The overflow area must have room for one entry, which
@@ -168,7 +168,7 @@ ROOST_INLINE bool layout_add(slot_shape shape, const layout *table, entry added,
                              int64_t *homeless) {
   page_ref page = page_of(shape, table, added.tag);
   added.tag ^= page.flip;
-  if (page_add(shape, page.slots, NULL, crowded, &added)) return true;
+  if (page_add(shape, page.slots, nullptr, crowded, &added)) return true;
   int64_t place = overflow_list(shape, &table->overflow, homeless, page, added);
   overflow_link(shape, &table->overflow, (uint32_t)place);
   return false;

@@ -52,9 +52,9 @@ ROOST_INLINE bool sums_reals(const operation *op) {
 
 ROOST_INLINE batch batch_part(batch whole, int key_size, int value_size, int64_t first, int64_t n) {
   batch part = {n, whole.keys + first * key_size,
-                whole.values ? whole.values + first * value_size : NULL,
-                whole.answers ? whole.answers + first * value_size : NULL,
-                whole.outcome ? whole.outcome + first : NULL};
+                whole.values ? whole.values + first * value_size : nullptr,
+                whole.answers ? whole.answers + first * value_size : nullptr,
+                whole.outcome ? whole.outcome + first : nullptr};
   return part;
 }
 

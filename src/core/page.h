@@ -142,7 +142,7 @@ typedef struct {
 } bucket_copy;
 
 /* With fresh, a GPU reads past its first-level cache, which misses other threads' writes. */
-ROOST_INLINE bucket_copy read_bucket(const char *bucket, bool fresh) {
+ROOST_INLINE bucket_copy read_bucket(const char *bucket, [[maybe_unused]] bool fresh) {
   bucket_copy copy;
 #ifdef __CUDA_ARCH__
   copy.turn = threadIdx.x % 4; /* spreads a warp over the banks of shared memory */
@@ -153,7 +153,6 @@ ROOST_INLINE bucket_copy read_bucket(const char *bucket, bool fresh) {
     memcpy(copy.words + 4 * i, &quarter, sizeof quarter);
   }
 #else
-  (void)fresh;
   copy.turn = 0;
 #ifdef __CUDACC__
   memcpy(copy.words, bucket, BUCKET_BYTES);
@@ -238,7 +237,7 @@ ROOST_INLINE bool search_bucket(slot_shape shape, char *slots, uint64_t tag, boo
 }
 
 ROOST_INLINE page_hit page_find(slot_shape shape, char *page, uint64_t tag, bool fresh) {
-  page_hit hit = {NULL, false, NULL, SLOT_EMPTY};
+  page_hit hit = {nullptr, false, nullptr, SLOT_EMPTY};
   uint32_t bucket = first_bucket(tag);
   for (int choice = 0; choice < 2; choice++, bucket = other_bucket(bucket, tag)) {
     if (search_bucket(shape, bucket_at(page, bucket), tag, fresh, &hit)) break;

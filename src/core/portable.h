@@ -5,7 +5,6 @@
 #ifndef ROOST_CORE_PORTABLE_H
 #define ROOST_CORE_PORTABLE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -13,7 +12,7 @@
 #ifdef __CUDACC__
 #define ROOST_INLINE static __host__ __device__ __forceinline__
 #else
-#define ROOST_INLINE static inline __attribute__((always_inline))
+#define ROOST_INLINE [[gnu::always_inline]] static inline
 #endif
 
 ROOST_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }

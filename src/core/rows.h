@@ -2,7 +2,6 @@
 #ifndef ROOST_CORE_ROWS_H
 #define ROOST_CORE_ROWS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

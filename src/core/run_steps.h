@@ -24,7 +24,7 @@
 ROOST_INLINE void read_run(const row_reading *a, int64_t i) {
   slice part = nth_slice(a->cut, i);
   uint32_t row = row_of_query(a, part);
-  const value_run *run = row == NO_ROW ? NULL : row_run(&a->store, row);
+  const value_run *run = row == NO_ROW ? nullptr : row_run(&a->store, row);
   if (a->op.reading == READ_COUNT) {
     value_run found = {0, 0, 0, 0};
     if (run) found = *run;
@@ -34,7 +34,7 @@ ROOST_INLINE void read_run(const row_reading *a, int64_t i) {
   }
   if (!a->queries.answers) return;
   int64_t nth = a->queries.values ? (int64_t)load_word(a->queries.values + part.item * 8, 8) : 0;
-  answer_query(a, part, run ? item_at(&a->pool, run->first + nth) : NULL);
+  answer_query(a, part, run ? item_at(&a->pool, run->first + nth) : nullptr);
 }
 
 /* The runs of n rows, as spans. */
@@ -217,7 +217,7 @@ ROOST_INLINE void sign_run(const compaction *a, int64_t row) {
 /* Leaves lengths in starts, for a prefix sum. */
 ROOST_INLINE void recognise_run(const compaction *a, int64_t i) {
   uint32_t row = *(const uint32_t *)item_at(&a->pool, a->window + i);
-  const value_run *run = row < a->row_count ? row_run(&a->store, row) : NULL;
+  const value_run *run = row < a->row_count ? row_run(&a->store, row) : nullptr;
   a->places[i] = a->window + i;
   a->starts[i] = run && run->first == a->window + i ? run->count + run->spare : 0;
 }

@@ -7,7 +7,7 @@
 
 #include "layout.h"
 
-#define NO_ROW UINT32_MAX
+constexpr uint32_t NO_ROW = UINT32_MAX;
 
 enum { MOST_BLOCKS = 64 };
 
@@ -70,7 +70,7 @@ ROOST_INLINE bool is_foreign_row(const row_layout *rows, uint32_t row, const cha
 ROOST_INLINE char *value_in_slots(int word, int size, const layout *slots, uint64_t key) {
   slot_shape shape = {word, size};
   char *slot = layout_find(shape, slots, hash_of_key(key, word, slots->seed));
-  return slot ? slot + word : NULL;
+  return slot ? slot + word : nullptr;
 }
 
 /* Where the index keeps the row of the key's tag, or null. */
@@ -83,7 +83,7 @@ ROOST_INLINE uint32_t *index_entry(const layout *index, const row_layout *rows, 
 /* One thread's lookup: what follows the key in its row, or null. The key needs 4-byte alignment. */
 ROOST_INLINE char *store_find(const layout *index, const row_layout *rows, const char *key) {
   const uint32_t *row = index_entry(index, rows, key);
-  return row && !is_foreign_row(rows, *row, key) ? row_value(rows, *row) : NULL;
+  return row && !is_foreign_row(rows, *row, key) ? row_value(rows, *row) : nullptr;
 }
 
 #endif

@@ -66,7 +66,7 @@ typedef struct {
 
 /* Also writes the query's outcome. */
 ROOST_INLINE uint32_t row_of_query(const row_reading *a, slice part) {
-  const char *key = a->queries.keys ? a->queries.keys + part.item * a->store.key_size : NULL;
+  const char *key = a->queries.keys ? a->queries.keys + part.item * a->store.key_size : nullptr;
   const uint32_t *found = a->rows ? a->rows + (a->group ? a->group[part.item] : part.item)
                                   : index_entry(&a->index, &a->store, key);
   uint32_t row = !found || (key && is_foreign_row(&a->store, *found, key)) ? NO_ROW : *found;
@@ -89,7 +89,7 @@ ROOST_INLINE void read_row(const row_reading *a, int64_t i) {
   if (a->op.reading == READ_COUNT) {
     store_word(a->queries.answers + part.at, 8, row != NO_ROW);
   } else {
-    answer_query(a, part, row == NO_ROW ? NULL : row_value(&a->store, row));
+    answer_query(a, part, row == NO_ROW ? nullptr : row_value(&a->store, row));
   }
 }
 

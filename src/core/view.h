@@ -19,13 +19,13 @@ typedef struct {
 } key_copy;
 
 ROOST_INLINE int view_owner(const view_state *view, const void *key) {
-  key_copy copy = {{0}};
+  key_copy copy = {{}};
   copy_words(copy.words, key, view->table.key_size);
   return owner_of_key(copy.words, view->table.key_size, view->ranks);
 }
 
 ROOST_INLINE void *view_find(const view_state *view, const void *key) {
-  key_copy copy = {{0}};
+  key_copy copy = {{}};
   copy_words(copy.words, key, view->table.key_size);
   char *held = value_address(&view->table, (const char *)copy.words);
   if (!held || view->pool.size == 0) return held;

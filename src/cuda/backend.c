@@ -41,13 +41,13 @@ static void leave(backend *self) {
 /* From a stream-ordered pool, because cudaFree waits for every stream of the device. */
 static void *allocate(backend *self, size_t bytes) {
   cuda_backend *gpu = (cuda_backend *)self;
-  void *memory = NULL;
+  void *memory = nullptr;
   if (cudaMallocFromPoolAsync(&memory, bytes, gpu->pool, gpu->queue.stream) == cudaSuccess) {
     return memory;
   }
   cudaGetLastError();
   gpu->pool_has_spare = true;
-  return NULL;
+  return nullptr;
 }
 
 /* CUDA's handles between processes, which MPI uses within a node, do not cover a pool's memory. */
@@ -55,14 +55,14 @@ static void *allocate_for_mpi(backend *self, size_t bytes) {
   cuda_backend *gpu = (cuda_backend *)self;
   if (cudaMalloc(&gpu->mapped_by_mpi, bytes) == cudaSuccess) return gpu->mapped_by_mpi;
   cudaGetLastError();
-  return gpu->mapped_by_mpi = NULL;
+  return gpu->mapped_by_mpi = nullptr;
 }
 
 static void release(backend *self, void *memory) {
   cuda_backend *gpu = (cuda_backend *)self;
   if (memory == gpu->mapped_by_mpi) {
     note_result(&gpu->queue, cudaFree(memory));
-    gpu->mapped_by_mpi = NULL;
+    gpu->mapped_by_mpi = nullptr;
     return;
   }
   note_result(&gpu->queue, cudaFreeAsync(memory, gpu->queue.stream));
@@ -112,7 +112,7 @@ static roost_status collect(backend *self, tally *counts) {
   cuda_backend *gpu = (cuda_backend *)self;
   launch_publish(&gpu->queue, self->counts, gpu->published);
   roost_status status = wait(self);
-  *counts = status == ROOST_OK ? *gpu->published : (tally){0};
+  *counts = status == ROOST_OK ? *gpu->published : (tally){};
   return status;
 }
 
@@ -193,7 +193,7 @@ static const backend_ops cuda_ops = {.id = ROOST_BACKEND_CUDA,
                                      .export_slots = export_slots};
 
 static void read_properties(cuda_backend *gpu, gpu_id *id) {
-  struct cudaDeviceProp properties = {0};
+  struct cudaDeviceProp properties = {};
   note_result(&gpu->queue, cudaGetDeviceProperties(&properties, gpu->device));
   gpu->queue.processors = properties.multiProcessorCount;
   gpu->queue.shared_bytes = (int)properties.sharedMemPerBlockOptin;

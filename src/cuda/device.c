@@ -7,7 +7,7 @@
 #include "cuda_backend.h"
 #include "status.h"
 
-enum { DRIVER_VERSION = 12050, MOST_MODULES = 32 };
+enum { DRIVER_VERSION = 13000, MOST_MODULES = 32 };
 
 static struct {
   CUresult (*get_context)(CUcontext *);
@@ -21,13 +21,13 @@ static struct {
 } driver;
 
 static bool find_entry(const char *name, void *entry_point) {
-  void *found = NULL;
-  cudaGetDriverEntryPointByVersion(name, &found, DRIVER_VERSION, cudaEnableDefault, NULL);
+  void *found = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &found, DRIVER_VERSION, cudaEnableDefault, nullptr);
   memcpy(entry_point, (const void *)&found, sizeof found);
   return found;
 }
 
-static void find_driver(void) {
+static void find_driver() {
   driver.found = find_entry("cuCtxGetCurrent", &driver.get_context) &&
                  find_entry("cuCtxSetCurrent", &driver.set_context) &&
                  find_entry("cuDevicePrimaryCtxGetState", &driver.primary_state) &&
@@ -37,7 +37,7 @@ static void find_driver(void) {
                  find_entry("cuFuncLoad", &driver.load_function);
 }
 
-roost_status gpu_check(void) {
+roost_status gpu_check() {
   static once_flag once = ONCE_FLAG_INIT;
   int devices = 0;
   int version = 0;
@@ -49,11 +49,11 @@ roost_status gpu_check(void) {
   }
   call_once(&once, find_driver);
   if (driver.found) return ROOST_OK;
-  return fail(ROOST_ERR_UNAVAILABLE, "no GPU: the NVIDIA driver is older than CUDA 12.5");
+  return fail(ROOST_ERR_UNAVAILABLE, "no GPU: the NVIDIA driver is older than CUDA 13.0");
 }
 
 int choose_device(int local_rank) {
-  CUcontext current = NULL;
+  CUcontext current = nullptr;
   int device = 0;
   int devices = 1;
   driver.get_context(&current);
@@ -70,7 +70,7 @@ int choose_device(int local_rank) {
 }
 
 void enter_device(cuda_backend *gpu) {
-  CUcontext current = NULL;
+  CUcontext current = nullptr;
   driver.get_context(&current);
   gpu->callers_context = current;
   note_result(&gpu->queue, cudaSetDevice(gpu->device));
@@ -86,12 +86,12 @@ void register_module(const void *kernel) {
 }
 
 void load_kernels(gpu_queue *queue) {
-  struct cudaFuncAttributes compiled = {0};
+  struct cudaFuncAttributes compiled = {};
   note_result(queue, cudaFuncGetAttributes(&compiled, anchors[0]));
   queue->starts_early = compiled.ptxVersion >= 90;
   for (int i = 0; i < anchor_count && queue->error == cudaSuccess; i++) {
-    cudaFunction_t anchor = NULL;
-    CUmodule module = NULL;
+    cudaFunction_t anchor = nullptr;
+    CUmodule module = nullptr;
     unsigned count = 0;
     note_result(queue, cudaGetFuncBySymbol(&anchor, anchors[i]));
     if (!anchor || driver.module_of(&module, anchor) != CUDA_SUCCESS ||

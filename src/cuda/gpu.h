@@ -12,7 +12,7 @@ typedef struct {
 bool shares_gpu(const gpu_id *ids, int count, int mine);
 
 /* ROOST_ERR_UNAVAILABLE, with the reason, unless this process sees a GPU. */
-roost_status gpu_check(void);
+roost_status gpu_check();
 roost_status cuda_backend_create(int local_rank, gpu_id *id, backend **created);
 
 #endif

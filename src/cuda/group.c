@@ -21,7 +21,7 @@ static void plan_grouping(void *plan, carver *block, int64_t n) {
   int mean = p->in_order ? LONGEST_ORDERED_BIN / 2 : GROUPED_BIN;
   int64_t bins = most(2, divide_up(n, mean));
   int64_t slack = LEAST_SLACK + n / 1024;
-  _Static_assert(LEAST_SLACK + LONGEST_GROUPING / 1024 < LONGEST_GROUPED_BIN, "bins too long");
+  static_assert(LEAST_SLACK + LONGEST_GROUPING / 1024 < LONGEST_GROUPED_BIN, "bins too long");
   p->shift = 0;
   while (bins > SPLIT_WAYS && (int64_t)1 << 2 * p->shift < bins) p->shift++;
   p->coarse = (bin_set){.room = (uint32_t)divide_up((mean << p->shift) + slack, 32) * 32,

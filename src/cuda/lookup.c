@@ -35,7 +35,7 @@ static void plan_lookup(void *plan, carver *block, int64_t n) {
   int64_t tiles = divide_up(n, LEAST_TRAIL_TILE);
   pass->trail.places = (uint16_t *)carve(block, n, sizeof(uint16_t));
   pass->trail.runs = (tile_run *)carve(block, tiles * pass->regions.bins, sizeof(tile_run));
-  pass->found = pass->queries.outcome ? (uint8_t *)carve(block, binned + n, 1) : NULL;
+  pass->found = pass->queries.outcome ? (uint8_t *)carve(block, binned + n, 1) : nullptr;
 }
 
 static void stream_lookup(backend *self, const region_lookup *pass) {

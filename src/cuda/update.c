@@ -258,7 +258,7 @@ roost_status cuda_update(backend *self, const layout *table, const update_job *j
   update_plan *plan = &((cuda_backend *)self)->plan;
   bool sweeps = plan->sweep.length > 0;
   if (job->passes == 0) plan->sweep.began_empty = job->entries == 0;
-  if (job->passes == 0 && plan->splits == 0) start_direct(plan, job->inputs, NULL);
+  if (job->passes == 0 && plan->splits == 0) start_direct(plan, job->inputs, nullptr);
   roost_status status = ROOST_OK;
   if (plan->direct_waits) {
     plan->direct.table = *table;
@@ -284,7 +284,7 @@ bool cuda_all_distinct(backend *self, const char *keys, int key_size, int64_t n,
   int64_t pages = divide_up(n + n / 4, page_slots(set.shape));
   set.segments[0].pages = (uint32_t)pages;
   update_plan plan = {.table = &set, .pages = pages, .part_pages = pages};
-  tally counts = {0};
+  tally counts = {};
   if (streaming_pays(queue_of(self), INSERT, pages, n) &&
       scratch_claim_whole(self, SCRATCH_SHARD, plan_streamed, &plan, n)) {
     split_pass split = {.table = set, .op = {.action = INSERT}, .inputs = {.n = n, .keys = keys}};

@@ -16,17 +16,13 @@ enum {
 
 static void destroy(backend *self) { free(self); }
 
-static roost_status always_ready(backend *self) {
-  (void)self;
-  return ROOST_OK;
-}
+static roost_status always_ready(backend *) { return ROOST_OK; }
 
-static void leave(backend *self) { (void)self; }
+static void leave(backend *) {}
 
-static void *allocate(backend *self, size_t bytes) {
-  (void)self;
-  void *memory = NULL;
-  if (posix_memalign(&memory, bytes < HUGE_PAGE ? 256 : HUGE_PAGE, bytes) != 0) return NULL;
+static void *allocate(backend *, size_t bytes) {
+  void *memory = nullptr;
+  if (posix_memalign(&memory, bytes < HUGE_PAGE ? 256 : HUGE_PAGE, bytes) != 0) return nullptr;
 #ifdef MADV_HUGEPAGE
   /* Random reads of a large table otherwise miss the TLB as well as the cache. */
   if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
@@ -34,13 +30,9 @@ static void *allocate(backend *self, size_t bytes) {
   return memory;
 }
 
-static void release(backend *self, void *memory) {
-  (void)self;
-  free(memory);
-}
+static void release(backend *, void *memory) { free(memory); }
 
-static bool reaches(backend *self, const void *array, int row_size) {
-  (void)self, (void)array, (void)row_size;
+static bool reaches(backend *, [[maybe_unused]] const void *array, [[maybe_unused]] int row_size) {
   return true;
 }
 
@@ -75,7 +67,7 @@ static void fill(backend *self, void *to, int byte, size_t bytes) {
 
 static roost_status collect(backend *self, tally *counts) {
   *counts = *self->counts;
-  *self->counts = (tally){0};
+  *self->counts = (tally){};
   return ROOST_OK;
 }
 
@@ -145,13 +137,9 @@ static void copy_rows(backend *self, const row_copy *rows) {
   spread(threads_for(self, rows->n, ITEMS_A_THREAD), rows->n, copy_share_of_rows, (void *)rows);
 }
 
-static size_t workspace_size(backend *self, int64_t n) {
-  (void)self, (void)n;
-  return 0;
-}
+static size_t workspace_size(backend *, [[maybe_unused]] int64_t n) { return 0; }
 
-static void prefix_sum(backend *self, uint32_t *numbers, int64_t n, void *workspace) {
-  (void)self, (void)workspace;
+static void prefix_sum(backend *, uint32_t *numbers, int64_t n, [[maybe_unused]] void *workspace) {
   uint32_t sum = 0;
   for (int64_t i = 0; i < n; i++) {
     uint32_t number = numbers[i];
@@ -160,8 +148,8 @@ static void prefix_sum(backend *self, uint32_t *numbers, int64_t n, void *worksp
   }
 }
 
-static void long_prefix_sum(backend *self, int64_t *numbers, int64_t n, void *workspace) {
-  (void)self, (void)workspace;
+static void long_prefix_sum(backend *, int64_t *numbers, int64_t n,
+                            [[maybe_unused]] void *workspace) {
   for (int64_t i = 0, sum = 0; i < n; i++) {
     sum += numbers[i];
     numbers[i] = sum - numbers[i];
@@ -171,10 +159,10 @@ static void long_prefix_sum(backend *self, int64_t *numbers, int64_t n, void *wo
 static void sort(backend *self, label_sort *s) {
   for (int shift = 0; shift < s->label_bits; shift += DIGIT_BITS) {
     uint32_t digits = 1U << least(DIGIT_BITS, s->label_bits - shift);
-    uint32_t starts[1 << DIGIT_BITS] = {0};
+    uint32_t starts[1 << DIGIT_BITS] = {};
     label_sort from = *s;
     for (int64_t i = 0; i < from.n; i++) starts[(from.labels[0][i] >> shift) & (digits - 1)]++;
-    prefix_sum(self, starts, digits, NULL);
+    prefix_sum(self, starts, digits, nullptr);
     for (int64_t i = 0; i < from.n; i++) {
       uint32_t at = starts[(from.labels[0][i] >> shift) & (digits - 1)]++;
       from.labels[1][at] = from.labels[0][i];

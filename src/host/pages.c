@@ -4,7 +4,7 @@
 
 enum { STRETCH = 1024, PAGES_A_THREAD = 8, SLOTS_A_THREAD = 1 << 14 };
 
-_Static_assert(PAGE_BYTES / sizeof(entry) % STRETCH == 0, "a stretch lies within one page");
+static_assert(PAGE_BYTES / sizeof(entry) % STRETCH == 0, "a stretch lies within one page");
 
 typedef struct {
   const layout *from, *to;
@@ -29,7 +29,7 @@ ROOST_INLINE int place_in_first_buckets(slot_shape shape, char *page, uint32_t *
 }
 
 ROOST_INLINE void rebuild_page(slot_shape shape, const rebuild_work *w, page_ref page) {
-  uint32_t filled[PAGE_BUCKETS] = {0};
+  uint32_t filled[PAGE_BUCKETS] = {};
   entry moving[STRETCH];
   memset(page.slots, SLOT_EMPTY, PAGE_BYTES);
   int64_t start = page_start(w->to, page, 0);

@@ -10,25 +10,25 @@
 /* 0 unless the variable starts with a positive number. */
 static int64_t count_in(const char *variable) {
   const char *text = getenv(variable);
-  return text ? most(0, least(strtol(text, NULL, 10), CPU_SETSIZE)) : 0;
+  return text ? most(0, least(strtol(text, nullptr, 10), CPU_SETSIZE)) : 0;
 }
 
 /* The context's communicator may hold only some of them, so ask Open MPI, MPICH and Slurm. */
-static int64_t ranks_launched_here(void) {
+static int64_t ranks_launched_here() {
   int64_t by_mpirun = most(count_in("OMPI_COMM_WORLD_LOCAL_SIZE"), count_in("MPI_LOCALNRANKS"));
   return by_mpirun ? by_mpirun : count_in("SLURM_STEP_TASKS_PER_NODE");
 }
 
 /* A container may see every core, and be allowed the time of a few. */
-static int64_t cores_in_quota(void) {
+static int64_t cores_in_quota() {
   char text[64] = "";
   FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
   if (!file) return CPU_SETSIZE;
-  bool readable = fgets(text, sizeof text, file) != NULL;
+  bool readable = fgets(text, sizeof text, file) != nullptr;
   fclose(file);
   char *rest = text;
   int64_t quota = readable ? strtoll(text, &rest, 10) : 0;
-  int64_t period = strtoll(rest, NULL, 10);
+  int64_t period = strtoll(rest, nullptr, 10);
   return quota > 0 && period > 0 ? quota / period : CPU_SETSIZE;
 }
 
@@ -62,8 +62,7 @@ int count_threads(MPI_Comm comm, int *threads) {
   return result;
 }
 #else
-int count_threads(MPI_Comm comm, int *threads) {
-  (void)comm;
+int count_threads(MPI_Comm, int *threads) {
   *threads = 1;
   return MPI_SUCCESS;
 }

@@ -16,7 +16,7 @@ enum {
 
 /* One thread's progress through a span. */
 typedef struct {
-  _Alignas(BUCKET_BYTES) int64_t next;
+  alignas(BUCKET_BYTES) int64_t next;
   int64_t changed; /* keys added or erased */
   int64_t unlinked;
   /* The inputs of its last block that take the general way, and how many of them have. */
@@ -193,7 +193,7 @@ ROOST_INLINE bool apply_hard_input(slot_shape shape, const update_work *w, write
     if (!w->may_add) return false;
     page_ref page = page_of(shape, &w->table, input.tag);
     input.tag ^= page.flip;
-    self->holds_homeless = !page_add(shape, page.slots, NULL, true, &input);
+    self->holds_homeless = !page_add(shape, page.slots, nullptr, true, &input);
     self->homeless = (entry){input.tag ^ page.flip, input.value};
   }
   self->changed += erases == (state == KEY_PRESENT);
@@ -229,7 +229,7 @@ ROOST_INLINE void write_shaped(slot_shape shape, update_work w, int index) {
     return;
   }
   w.op.action = INSERT;
-  w.inputs.outcome = NULL;
+  w.inputs.outcome = nullptr;
   w.may_add = true;
   w.writer_count = 1;
   w.table.key_size = shape.word;
@@ -244,7 +244,7 @@ static void write_share(void *work, share mine) {
 
 static void house_homeless(update_work *w, writer *holder, tally *total) {
   overflow_area *area = &w->table.overflow;
-  const page_ref unflipped = {0};
+  const page_ref unflipped = {};
   int64_t place =
       overflow_list(w->table.shape, area, &total->homeless, unflipped, holder->homeless);
   overflow_link(w->table.shape, area, (uint32_t)place);
@@ -277,8 +277,7 @@ static bool apply_span(update_work *w, int64_t first, tally *total) {
   return w->writers[0].hard_done == w->writers[0].hard_count;
 }
 
-roost_status host_plan_update(backend *self, const layout *table, update_job *job) {
-  (void)table, (void)job;
+roost_status host_plan_update(backend *self, const layout *, update_job *) {
   ((host_backend *)self)->applied = 0;
   return ROOST_OK;
 }
@@ -288,7 +287,7 @@ roost_status host_update(backend *self, const layout *table, const update_job *j
   host_backend *host = (host_backend *)self;
   writer writers[MOST_WRITERS];
   update_work w = {.table = *table, .op = job->op, .inputs = job->inputs, .writers = writers};
-  *counts = (tally){0};
+  *counts = (tally){};
   for (; host->applied < job->inputs.n; host->applied = w.end) {
     int64_t spare = (int64_t)table->overflow.room - table->overflow.used - counts->homeless;
     int64_t room = job->op.action == ERASE ? INT64_MAX : least(job->room - counts->added, spare);

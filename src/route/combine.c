@@ -81,7 +81,7 @@ roost_status combine_piece(route *r, const route_piece *piece, batch *inputs) {
   roost_status status = find_groups(r->backend, &r->grouped, inputs->keys, r->keys.size, inputs->n,
                                     r->table->shard.layout.seed);
   if (status != ROOST_OK) return status;
-  group_update update = {*groups, *r->op, r->values.size, *inputs, r->combined.values, NULL};
+  group_update update = {*groups, *r->op, r->values.size, *inputs, r->combined.values, nullptr};
   merge_groups(r->backend, &r->grouped, &update, r->combined.keys);
   if (r->op->action == ACCUMULATE) fold_groups(r, &update);
   *inputs = (batch){.n = groups->count, .keys = r->combined.keys, .values = r->combined.values};

@@ -11,7 +11,7 @@ typedef struct {
 /* Lists the messages for the runs of a box, after the *count that there are. Returns this rank's
    own run as a message, which stays out of the transport. */
 static transfer list_runs(route *r, const run_list *list, transfer box, int size, int *count) {
-  transfer own = {0};
+  transfer own = {};
   for (int i = 0; i < list->count; i++) {
     const run *rows = &list->runs[i];
     transfer whole = {rows->peer, box.outgoing, box.data + rows->first * size, rows->rows * size};
@@ -36,7 +36,7 @@ typedef struct {
 
 static own_rows list_messages(route *r, const round_runs *runs, lane l, bool to_owners,
                               int *count) {
-  if (!l.inbox) return (own_rows){0};
+  if (!l.inbox) return (own_rows){};
   transfer ours =
       list_runs(r, &runs->sent, (transfer){.outgoing = to_owners, .data = l.outbox}, l.size, count);
   transfer theirs = list_runs(r, &runs->arriving,

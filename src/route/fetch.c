@@ -166,13 +166,13 @@ static roost_status fetch_listed(ledger *book, value_query query, int64_t first_
   if (own != ROOST_OK) return leave_rounds(&f.route, own);
   own = claim_windows(&f);
   roost_status status = ROOST_OK;
-  for (round_terms terms = {0}; status == ROOST_OK && !terms.last && !terms.failed;) {
+  for (round_terms terms = {}; status == ROOST_OK && !terms.last && !terms.failed;) {
     status = fetch_window(&f, own, &terms);
   }
   if (status != ROOST_OK) return leave_rounds(&f.route, status);
   scratch_unclaim(f.route.backend, SCRATCH_ROUTE);
   status = f.route.backend->ops->wait(f.route.backend);
-  return leave_rounds(&f.route, agree(t->context, status == ROOST_OK ? own : status, NULL));
+  return leave_rounds(&f.route, agree(t->context, status == ROOST_OK ? own : status, nullptr));
 }
 
 /* No value may be written before all keys are counted, so these have to travel a second time. */

@@ -11,8 +11,7 @@ static int kept_value_size(const roost_table *t) {
   return t->options.multi ? 0 : t->options.value_size;
 }
 
-static void carve_ledger(void *plan, carver *block, int64_t n) {
-  (void)n;
+static void carve_ledger(void *plan, carver *block, [[maybe_unused]] int64_t n) {
   ledger *book = plan;
   const roost_context *context = book->table->context;
   carve_book(&book->asked, block, context->ranks);

@@ -63,13 +63,13 @@ roost_status negotiate(route *r, roost_status own, int64_t first_round, round_te
   const peers *p = context->peers;
   route_piece *piece = waiting_piece(r);
   int64_t news = own_news(r, own);
-  roost_status status = swap_offers(r, piece != NULL, &news);
+  roost_status status = swap_offers(r, piece != nullptr, &news);
   *terms = (round_terms){.failed = news & HAS_FAILED, .overlaps = !(news & LACKS_PIPELINE)};
   if (status != ROOST_OK || terms->failed) return status;
 
   timetable *plan = new_timetable(context);
   rank_span senders = accept_offers(r, &plan->runs.arriving);
-  if (!includes(senders, context->rank)) piece = NULL;
+  if (!includes(senders, context->rank)) piece = nullptr;
   for (int peer = 0; piece && peer < context->ranks; peer++) {
     add_run(&plan->runs.sent, peer, p->starts[peer], rows_for(p, peer));
   }

@@ -25,8 +25,8 @@ static route_piece *piece_numbered(route *r, int64_t number) {
 }
 
 route_piece *waiting_piece(route *r) {
-  route_piece *newest = r->pieces_split > 0 ? piece_numbered(r, r->pieces_split - 1) : NULL;
-  return newest && newest->last_round == UNSCHEDULED ? newest : NULL;
+  route_piece *newest = r->pieces_split > 0 ? piece_numbered(r, r->pieces_split - 1) : nullptr;
+  return newest && newest->last_round == UNSCHEDULED ? newest : nullptr;
 }
 
 /* The partition is stable, so each owner gets a rank's records in that rank's order. */
@@ -49,7 +49,7 @@ static void fill_outbox(route *r, route_piece *piece, batch records) {
 
 /* A range may have no inputs left, and then there is no piece. */
 static roost_status split_piece(route *r, route_piece *piece) {
-  batch records = {0};
+  batch records = {};
   roost_status status = ROOST_OK;
   piece->first = r->taken;
   if (by_ranges(r)) {

@@ -81,8 +81,9 @@ roost_status sift_piece(route *r, route_piece *piece, batch *inputs) {
     rows.rows = sifted->values + held * r->values.size;
     move_rows(r, take_sifted_step, rows, r->values.size, piece->length - held);
   }
-  *inputs = (batch){
-      .n = piece->length, .keys = sifted->keys, .values = r->values.array ? sifted->values : NULL};
+  *inputs = (batch){.n = piece->length,
+                    .keys = sifted->keys,
+                    .values = r->values.array ? sifted->values : nullptr};
   return ROOST_OK;
 }
 

@@ -63,8 +63,8 @@ static roost_status open_round(route *r, roost_status own, route_round *round, r
 
 static roost_status make_rounds(route *r, roost_status *own) {
   route_round rounds[MOST_ROUNDS];
-  const route_round *unserved = NULL;
-  round_terms terms = {0};
+  const route_round *unserved = nullptr;
+  round_terms terms = {};
   roost_status status = ROOST_OK;
   for (int64_t number = 0; status == ROOST_OK && (!terms.last || has_rounds_left(r)); number++) {
     route_round *round = &rounds[number % MOST_ROUNDS];
@@ -92,10 +92,10 @@ static void finish_before_allocating(void *r) { finish_exchange(r); }
 roost_status route_in_rounds(route *r, roost_status own) {
   r->backend->before_allocating = (allocation_hook){finish_before_allocating, r};
   roost_status status = make_rounds(r, &own);
-  r->backend->before_allocating = (allocation_hook){0};
+  r->backend->before_allocating = (allocation_hook){};
   if (status == ROOST_OK) {
     restore(r, true);
-    status = agree(r->context, own, NULL);
+    status = agree(r->context, own, nullptr);
   }
   return leave_rounds(r, status);
 }

@@ -19,7 +19,7 @@ typedef struct {
   char *outcome;
 } record_arrays;
 
-#define UNSCHEDULED INT64_MAX
+constexpr int64_t UNSCHEDULED = INT64_MAX;
 
 typedef struct {
   int64_t number;

@@ -29,7 +29,7 @@ static roost_status end_with_block(roost_table *t, block_array *array, int64_t f
                                    int64_t room) {
   backend *processor = t->context->backend;
   int64_t bytes = (least(room, most_items) - first) * array->size;
-  char *base = NULL;
+  char *base = nullptr;
   roost_status status = budget_take(&t->budget, processor, bytes, &base);
   if (status != ROOST_OK) return status;
   /* A row's padding moves with it, so it must not be undefined. */

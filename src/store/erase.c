@@ -18,7 +18,7 @@ static void plan_erase(void *plan, carver *block, int64_t n) {
   p->search = carve_search(t, block, n);
   int64_t mark_words = divide_up(t->shard.entries, 32);
   bool marks = !p->first_input_erases && mark_words <= 2 * n;
-  p->removal.row_marks = marks ? (uint32_t *)carve(block, mark_words, sizeof(uint32_t)) : NULL;
+  p->removal.row_marks = marks ? (uint32_t *)carve(block, mark_words, sizeof(uint32_t)) : nullptr;
   if (!marks) p->grouped = carve_groups(t->context->backend, block, n);
   p->removal.rows = p->search.rows;
   p->removal.tags = p->search.tags;

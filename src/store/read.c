@@ -87,7 +87,7 @@ static void look_up(roost_table *t, row_reading all) {
     look_up_tags(t, tag_keys(t, &plan.search, part->keys, part->n), part->n, plan.search.rows);
     if (plan.search.tags && reads.cut.count > MOST_COMPARING_SLICES) {
       backend_run(processor, confirm_row_step, &plan.search, part->n);
-      part->keys = NULL;
+      part->keys = nullptr;
     }
     run_reading(t, &reads);
   }

@@ -133,7 +133,7 @@ void append_to_runs(roost_table *t, const append_plan *plan) {
   runs.moving = (span_list){.starts = runs.moves, .n = groups->count};
   int64_t claimed = plan->used - store->used;
   /* Compaction reads the spare items of moved runs too. */
-  if (plan->moved > 0) blocks_write(t, &store->pool, store->used, claimed, NULL);
+  if (plan->moved > 0) blocks_write(t, &store->pool, store->used, claimed, nullptr);
   run_over_spans(processor, move_value_step, &runs, &runs.moving, 0, plan->moved,
                  plan->moved * runs.write.cut.count);
   backend_run(processor, settle_run_step, &runs, groups->count);
@@ -181,7 +181,7 @@ roost_status export_runs(roost_table *t, int64_t *position, char *keys, char *va
   int64_t room = least(*n, t->store.values - *position);
   int64_t piece = least(most(room, LEAST_LISTED), t->shard.entries);
   roost_status status = scratch_claim(processor, SCRATCH_GROUPS, plan_export, &plan, &piece);
-  if (*position < mark->before) *mark = (bookmark){0};
+  if (*position < mark->before) *mark = (bookmark){};
   for (*n = 0; *n < room && status == ROOST_OK;) {
     int64_t listed = 0;
     listing->first_row = mark->row;

@@ -58,7 +58,7 @@ static void clear(roost_table *t) {
   shard_clear(&t->shard);
   t->store.repeating = false;
   t->store.used = t->store.values = 0;
-  t->store.exported = (bookmark){0};
+  t->store.exported = (bookmark){};
 }
 
 static roost_status shrink(roost_table *t) {
@@ -153,7 +153,7 @@ static roost_status apply(roost_table *t, const operation *op, batch inputs) {
     store_lookup(t, op, inputs);
     return ROOST_OK;
   }
-  t->store.exported = (bookmark){0};
+  t->store.exported = (bookmark){};
   return op->action == ERASE ? store_erase(t, inputs) : store_write(t, op, inputs);
 }
 

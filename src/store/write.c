@@ -185,7 +185,7 @@ static void answer_inputs(write_plan *p, const char *tags) {
   batch queries = {.n = update->inputs.n, .answers = update->inputs.answers};
   if (!update->groups.group) {
     look_up_tags(p->table, tags, queries.n, update->groups.numbers);
-    read_rows(p->table, &update->op, queries, update->groups.numbers, NULL);
+    read_rows(p->table, &update->op, queries, update->groups.numbers, nullptr);
   } else {
     read_rows(p->table, &update->op, queries, p->write.rows, update->groups.group);
   }

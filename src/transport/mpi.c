@@ -20,13 +20,13 @@ static void close_mpi(roost_context *context) {
   mpi_state *state = context->transport.state;
   if (state && !context->transport.abandoned) free(state->stage);
   free(state);
-  context->transport.state = NULL;
+  context->transport.state = nullptr;
 }
 
 static roost_status open_mpi(roost_context *context) {
   size_t requests = most_messages(context->ranks);
   context->transport.state = calloc(1, sizeof(mpi_state) + requests * sizeof(MPI_Request));
-  return agree(context, context->transport.state ? ROOST_OK : out_of_host_memory(), NULL);
+  return agree(context, context->transport.state ? ROOST_OK : out_of_host_memory(), nullptr);
 }
 
 #if defined(OMPI_HAVE_MPI_EXT_CUDA) && OMPI_HAVE_MPI_EXT_CUDA
@@ -38,7 +38,7 @@ static bool runs_component(const char *variable) {
 
 /* Its ob1 layer drops smcuda if MPI_Init found no CUDA context. It still claims to support CUDA,
    and then hands device addresses to memcpy. */
-static bool lacks_smcuda(void) {
+static bool lacks_smcuda() {
   int threading = 0;
   MPI_Query_thread(&threading);
   if (MPI_T_init_thread(threading, &threading) != MPI_SUCCESS) return true;
@@ -55,20 +55,18 @@ static roost_status check_cuda_support(const roost_context *context) {
               "Open MPI runs without smcuda, which needs the GPU chosen before MPI_Init");
 }
 #elif defined(MPIX_GPU_SUPPORT_CUDA) /* MPICH and its kin declare the query along with this */
-static roost_status check_cuda_support(const roost_context *context) {
-  (void)context;
+static roost_status check_cuda_support(const roost_context *) {
   if (MPIX_Query_cuda_support() == 1) return ROOST_OK;
   return fail(ROOST_ERR_UNAVAILABLE, "this MPI is not CUDA-aware");
 }
 #else
-static roost_status check_cuda_support(const roost_context *context) {
-  (void)context;
+static roost_status check_cuda_support(const roost_context *) {
   return fail(ROOST_ERR_UNAVAILABLE, "this MPI does not say that it is CUDA-aware");
 }
 #endif
 
 static roost_status open_cuda_aware(roost_context *context) {
-  roost_status status = agree(context, check_cuda_support(context), NULL);
+  roost_status status = agree(context, check_cuda_support(context), nullptr);
   context->backend->scratch.mpi_maps_route = status == ROOST_OK && context->ranks > 1;
   return status == ROOST_OK ? open_mpi(context) : status;
 }

@@ -16,7 +16,8 @@ typedef struct {
 /* ncclInProgress is no error. */
 static roost_status check_nccl(ncclResult_t result, roost_status failure) {
   if (result == ncclSuccess || result == ncclInProgress) return ROOST_OK;
-  return fail(failure, "NCCL failed: %s. %s", ncclGetErrorString(result), ncclGetLastError(NULL));
+  return fail(failure, "NCCL failed: %s. %s", ncclGetErrorString(result),
+              ncclGetLastError(nullptr));
 }
 
 static roost_status check_cuda(cudaError_t result, roost_status failure) {
@@ -49,7 +50,7 @@ static roost_status poll_stream(void *subject, bool *done) {
 static roost_status create_stream(roost_context *context) {
   int lowest = 0;
   int highest = 0;
-  cudaStream_t stream = NULL;
+  cudaStream_t stream = nullptr;
   cudaError_t result = cudaDeviceGetStreamPriorityRange(&lowest, &highest);
   if (result == cudaSuccess)
     result = cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest);
@@ -57,7 +58,7 @@ static roost_status create_stream(roost_context *context) {
   return check_cuda(result, ROOST_ERR_UNAVAILABLE);
 }
 
-static roost_status check_version(void) {
+static roost_status check_version() {
   int version = 0;
   ncclGetVersion(&version);
   if (version >= NCCL_VERSION(2, 14, 0)) return ROOST_OK;
@@ -71,7 +72,7 @@ static roost_status share_id(roost_context *context, nccl_state *state) {
   if (state && status == ROOST_OK && context->rank == 0) {
     status = check_nccl(ncclGetUniqueId(&state->id), ROOST_ERR_UNAVAILABLE);
   }
-  status = agree(context, status, NULL);
+  status = agree(context, status, nullptr);
   if (status != ROOST_OK || !state) return status;
   MPI_Request request = MPI_REQUEST_NULL;
   status =
@@ -79,7 +80,7 @@ static roost_status share_id(roost_context *context, nccl_state *state) {
   if (status == ROOST_OK) status = wait_for_requests(context, 1, &request);
   context->transport.abandoned = status != ROOST_OK;
   /* No rank may go into NCCL while another still needs its part in the broadcast. */
-  return agree(context, status, NULL);
+  return agree(context, status, nullptr);
 }
 
 typedef struct {
@@ -91,7 +92,7 @@ typedef struct {
 static roost_status poll_start_up(void *subject, bool *done) {
   start_up *start = subject;
   nccl_state *state = start->context->transport.state;
-  totals starting = {0};
+  totals starting = {};
   if (start->status == ROOST_OK) {
     ncclResult_t progress = progress_of(state->comm);
     start->status = check_nccl(progress, ROOST_ERR_UNAVAILABLE);
@@ -99,7 +100,7 @@ static roost_status poll_start_up(void *subject, bool *done) {
   }
   roost_status status = agree(start->context, start->status, &starting);
   *done = starting.sum == 0;
-  if (!*done) nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+  if (!*done) nanosleep(&(struct timespec){.tv_nsec = 1000000}, nullptr);
   return status;
 }
 
@@ -108,7 +109,7 @@ static void abort_nccl(roost_context *context) {
   nccl_state *state = context->transport.state;
   if (!state->comm) return;
   ncclCommAbort(state->comm);
-  state->comm = NULL;
+  state->comm = nullptr;
   cudaStreamSynchronize(context->transport.stream);
 }
 
@@ -146,7 +147,7 @@ static roost_status greet_peers(roost_context *context) {
   roost_status status = messages && bytes
                             ? gpu->ops->wait(gpu)
                             : fail(ROOST_ERR_MEMORY, "no memory for NCCL's first exchange");
-  status = agree(context, status, NULL);
+  status = agree(context, status, nullptr);
   int count = 0;
   for (int peer = 0; messages && bytes && peer < context->ranks; peer++) {
     if (peer == context->rank) continue;
@@ -192,9 +193,9 @@ static void close_nccl(roost_context *context) {
     abort_nccl(context);
   }
   if (context->transport.stream) cudaStreamDestroy(context->transport.stream);
-  context->transport.stream = NULL;
+  context->transport.stream = nullptr;
   if (!context->transport.abandoned) free(state);
-  context->transport.state = NULL;
+  context->transport.state = nullptr;
 }
 
 const transport_ops nccl_transport = {.id = ROOST_TRANSPORT_NCCL,

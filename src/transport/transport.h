@@ -2,8 +2,6 @@
 #ifndef ROOST_TRANSPORT_H
 #define ROOST_TRANSPORT_H
 
-#include <stdbool.h>
-
 #include "roost.h"
 
 /* A timetable's words have their own, because records may be in flight meanwhile. */
@@ -47,7 +45,7 @@ typedef struct {
 } transport;
 
 /* The bytes of one exchange. No memory holds as much, but it bounds the messages. */
-#define LONGEST_EXCHANGE ((int64_t)1 << 40)
+constexpr int64_t LONGEST_EXCHANGE = (int64_t)1 << 40;
 
 /* Keys and values, to and from each rank, and cut where they are too long. */
 static inline size_t most_messages(int ranks) {

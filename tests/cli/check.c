@@ -42,7 +42,7 @@ void check_reading(const reading *result, const char *expected, const char *abou
   failures++;
 }
 
-int main(void) {
+int main() {
   test_numbers();
   test_text();
   test_npy();

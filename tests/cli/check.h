@@ -21,8 +21,8 @@ void check_reading(const reading *result, const char *expected, const char *abou
 /* Column 1 as the key, and column 2 as a real value. */
 extern const selection key_and_value;
 
-void test_numbers(void);
-void test_text(void);
-void test_npy(void);
+void test_numbers();
+void test_text();
+void test_npy();
 
 #endif

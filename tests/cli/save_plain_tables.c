@@ -11,14 +11,14 @@ static void require(roost_status status) {
 static void save(roost_context *context, const char *path, roost_table_options options,
                  const void *keys, const void *values) {
   options.size = sizeof options;
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   require(roost_table_create(context, &options, &table));
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   int64_t n = rank == 0 ? 2 : 0;
   int64_t ids[2];
-  require(values ? roost_insert(table, n, keys, values, NULL)
-                 : roost_number(table, n, keys, ids, NULL));
+  require(values ? roost_insert(table, n, keys, values, nullptr)
+                 : roost_number(table, n, keys, ids, nullptr));
   require(roost_table_set_label(table, "cell masses"));
   require(roost_save(table, path));
   require(roost_table_destroy(&table));
@@ -30,13 +30,13 @@ static roost_table_options entries_of(int key_size, int value_size, roost_type t
 
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
-  roost_context *context = NULL;
-  require(roost_context_create(MPI_COMM_WORLD, NULL, &context));
+  roost_context *context = nullptr;
+  require(roost_context_create(MPI_COMM_WORLD, nullptr, &context));
   save(context, "narrow.roost", entries_of(4, 4, ROOST_F32), (int32_t[]){7, -1},
        (float[]){0.1F, -2});
   save(context, "wide.roost", entries_of(8, 8, ROOST_I64), (int64_t[]){7, -1},
        (int64_t[]){-70, 10});
-  save(context, "numbered.roost", entries_of(8, 8, ROOST_I64), (int64_t[]){7, -1}, NULL);
+  save(context, "numbered.roost", entries_of(8, 8, ROOST_I64), (int64_t[]){7, -1}, nullptr);
   save(context, "voxels.roost", entries_of(12, 8, ROOST_F32), (int32_t[]){3, 2, 1, 3, -2, 1},
        (float[]){0.5F, 1, 2, 4});
   roost_table_options lists = entries_of(4, 4, ROOST_I32);

@@ -22,7 +22,7 @@ static npy_file make_file(int version, const char *type, const char *shape, cons
 /* Takes a vector as both the keys and the values. */
 static reading read_file(const npy_file *file) {
   npy_format format;
-  problem p = {0};
+  problem p = {};
   if (!npy_read_head(file->bytes, file->size, (int64_t)file->size, &format, &p))
     return reading_of_problem(&p, 0);
   rows r;
@@ -30,7 +30,7 @@ static reading read_file(const npy_file *file) {
   r.count = format.rows;
   for (int field = 0; field < 2; field++)
     npy_read_field(file->bytes + format.data_offset, (size_t)format.item_size, &format, field, &r);
-  reading result = {{0}};
+  reading result = {{}};
   if (r.problem.found)
     result = reading_of_problem(&r.problem, 0);
   else
@@ -69,7 +69,7 @@ static const struct {
     {"'<u8'", "(2305843009213693952, 8)", DATA(""), "line 0: the file is cut short"},
     {"'|u1'", "(1,)", DATA("\1\2\3"), "line 0: 2 bytes follow the array"}};
 
-void test_npy(void) {
+void test_npy() {
   for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
     for (int version = 1; version <= 3; version++) {
       npy_file file = make_file(version, examples[i].type, examples[i].shape, examples[i].data,
@@ -83,6 +83,6 @@ void test_npy(void) {
   check_reading(&result, "line 0: the .npy format is version 4", "a newer format");
   for (file = make_file(2, "'|u1'", "(1,)", DATA("\1")); file.size-- > 0;) {
     CHECK(npy_has_magic(file.bytes, file.size) == (file.size > 0), "a truncated file");
-    CHECK(strstr(read_file(&file).text, "cut short") != NULL, "a truncated file");
+    CHECK(strstr(read_file(&file).text, "cut short") != nullptr, "a truncated file");
   }
 }

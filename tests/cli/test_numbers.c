@@ -3,7 +3,7 @@
 
 #include "check.h"
 
-static uint64_t next_random(void) {
+static uint64_t next_random() {
   static uint64_t state = 1;
   state = state * 6364136223846793005ULL + 1442695040888963407ULL;
   return state ^ state >> 29;
@@ -11,7 +11,7 @@ static uint64_t next_random(void) {
 
 /* It must not matter how much of the text is read eight bytes at a time. */
 static number scanned(const char *text) {
-  number n = {0};
+  number n = {};
   CHECK(number_scan(text, &n) == text + strlen(text), text);
   char padded[80] = "";
   char *end = stpcpy(padded, text);
@@ -23,7 +23,7 @@ static number scanned(const char *text) {
   return n;
 }
 
-static void digits_end_at_any_other_byte(void) {
+static void digits_end_at_any_other_byte() {
   for (size_t length = 1; length <= NUMBER_SAFE_DIGITS; length++) {
     for (int after = 0; after < 256; after++) {
       char text[] = "9012345678901234567890123456789";
@@ -31,12 +31,12 @@ static void digits_end_at_any_other_byte(void) {
       if (is_digit(text[length])) continue;
       uint64_t sum = 0;
       CHECK(scan_digits(text, text + sizeof text, &sum) == text + length, text);
-      CHECK(sum == strtoull(text, NULL, 10), text);
+      CHECK(sum == strtoull(text, nullptr, 10), text);
     }
   }
 }
 
-static void integers_reach_both_ends_of_64_bits(void) {
+static void integers_reach_both_ends_of_64_bits() {
   number n = scanned("18446744073709551615");
   CHECK(n.kind == NUMBER_INTEGER && n.magnitude == UINT64_MAX, "the largest");
   n = scanned("-9223372036854775808");
@@ -50,14 +50,14 @@ static void integers_reach_both_ends_of_64_bits(void) {
     CHECK(scanned(beyond[i]).kind == NUMBER_OUT_OF_RANGE, beyond[i]);
 }
 
-static void words_are_not_numbers(void) {
+static void words_are_not_numbers() {
   static const char *const words[] = {"", "-", ".", "-.", "e5", ".e5", "x1", "--1"};
   number n;
   for (size_t i = 0; i < sizeof words / sizeof *words; i++)
     CHECK(!number_scan(words[i], &n), words[i]);
 }
 
-static void wholeness_is_judged_before_rounding(void) {
+static void wholeness_is_judged_before_rounding() {
   CHECK(scanned("1.200000000000000000e+01").whole, "NumPy's savetxt");
   CHECK(scanned("-12.000").whole && !scanned("99999999999999.9").whole, "short decimals");
   CHECK(scanned("1200e-2").whole, "zeros before the exponent");
@@ -66,10 +66,10 @@ static void wholeness_is_judged_before_rounding(void) {
 }
 
 static void check_against_strtod(const char *text) {
-  CHECK(bits_of(scanned(text).real) == bits_of(strtod(text, NULL)), text);
+  CHECK(bits_of(scanned(text).real) == bits_of(strtod(text, nullptr)), text);
 }
 
-static void reals_round_as_strtod_does(void) {
+static void reals_round_as_strtod_does() {
   static const char *const edges[] = {"9007199254740993.0",
                                       "9007199254740995.0",
                                       "9007199254740993.001",
@@ -94,16 +94,16 @@ static void reals_round_as_strtod_does(void) {
   }
 }
 
-static void printed_numbers_read_back(void) {
+static void printed_numbers_read_back() {
   char text[NUMBER_TEXT_SIZE];
   for (int i = 0; i < 20000; i++) {
     uint64_t bits = next_random();
     double real;
     memcpy(&real, &bits, sizeof real);
     *print_double(text, real) = '\0';
-    CHECK(isnan(real) || strtod(text, NULL) == real, text);
+    CHECK(isnan(real) || strtod(text, nullptr) == real, text);
     *print_signed(text, (int64_t)bits) = '\0';
-    CHECK(strtoll(text, NULL, 10) == (int64_t)bits, text);
+    CHECK(strtoll(text, nullptr, 10) == (int64_t)bits, text);
   }
   *print_double(text, 0.1) = '\0';
   CHECK(strcmp(text, "0.1") == 0, text);
@@ -111,7 +111,7 @@ static void printed_numbers_read_back(void) {
   CHECK(strcmp(text, "0.1") == 0, text);
 }
 
-void test_numbers(void) {
+void test_numbers() {
   integers_reach_both_ends_of_64_bits();
   digits_end_at_any_other_byte();
   words_are_not_numbers();

@@ -9,7 +9,7 @@ typedef struct {
 
 static reading read_blocks(span data, const text_format *format, const selection *s,
                            int64_t block_size) {
-  reading result = {{0}};
+  reading result = {{}};
   rows r;
   CHECK(rows_create(&r, s, block_size), "memory");
   int64_t lines = format->lines_above;
@@ -34,7 +34,7 @@ static void check_text(const char *text, size_t size, const selection *s, text_o
   memcpy(bytes, text, size);
   bytes[size] = '\n';
   text_format format;
-  problem p = {0};
+  problem p = {};
   bool has_head =
       text_read_head((span){bytes, bytes + size}, true, &options, s->column[0], &format, &p);
   for (size_t block_size = 1; block_size <= size + 1; block_size += 1 + size / 100) {
@@ -50,7 +50,7 @@ static void check_examples(const example *e, const selection *s, text_options op
   for (; e->text; e++) check_text(e->text, strlen(e->text), s, options, e->expected);
 }
 
-static void saved_forms_read_like_a_clean_file(void) {
+static void saved_forms_read_like_a_clean_file() {
   static const char *const forms[] = {"1 10\n-2 2.5\n",
                                       "1\t10\r\n-2\t2.5",
                                       "1,10\r-2,2.5\r",
@@ -72,10 +72,10 @@ static void saved_forms_read_like_a_clean_file(void) {
                                       "1\t10\t7\n-2\t2.5\n",
                                       "+1.0 1e1\n-2.000000000000000000e+00 0.25D+01\n"};
   for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
-    check_text(forms[i], strlen(forms[i]), &key_and_value, (text_options){0}, "1=10 -2=2.5");
+    check_text(forms[i], strlen(forms[i]), &key_and_value, (text_options){}, "1=10 -2=2.5");
 }
 
-static void faults_give_their_line_and_cause(void) {
+static void faults_give_their_line_and_cause() {
   static const example examples[] = {
       {"id,v\r\n\r\n1,2\r\n3,\r\n4,x\r\n", "line 4: column 2 is empty"},
       {",5\n1,2\n", "line 1: column 1 is empty"},
@@ -104,31 +104,31 @@ static void faults_give_their_line_and_cause(void) {
       {"1,2,a\n3,4,\"b\n5,6,c\"\n", "line 2: a quote is not closed"},
       {"%%MatrixMarket matrix\n%\n9 9 1\n1 2 3\n", "line 3: this is a Matrix Market size line"},
       {"ann 1\nbob 2\n", "line 2: \"bob 2\": neither this line nor any above"},
-      {0}};
-  check_examples(examples, &key_and_value, (text_options){0});
+      {}};
+  check_examples(examples, &key_and_value, (text_options){});
   static const char utf16[] = "\xff\xfe\x31\0 \0\x32\0";
-  check_text(utf16, sizeof utf16 - 1, &key_and_value, (text_options){0}, "line 1: a zero byte");
+  check_text(utf16, sizeof utf16 - 1, &key_and_value, (text_options){}, "line 1: a zero byte");
   static const char zeroed[] = "1 2 a\n3 4 b\0\0\0c\n";
-  check_text(zeroed, sizeof zeroed - 1, &key_and_value, (text_options){0}, "line 2: a zero byte");
+  check_text(zeroed, sizeof zeroed - 1, &key_and_value, (text_options){}, "line 2: a zero byte");
 }
 
-static void files_without_rows_are_empty(void) {
-  static const example examples[] = {{"", ""}, {"# 1 2\n\n", ""}, {"id,weight\n", ""}, {0}};
-  check_examples(examples, &key_and_value, (text_options){0});
+static void files_without_rows_are_empty() {
+  static const example examples[] = {{"", ""}, {"# 1 2\n\n", ""}, {"id,weight\n", ""}, {}};
+  check_examples(examples, &key_and_value, (text_options){});
 }
 
-static void options_settle_doubts(void) {
+static void options_settle_doubts() {
   check_examples(
       (example[]){
-          {"1 1,234\n", "1=1.234"}, {"1;1.234\n", "line 1: column 2: \"1.234\" has a point"}, {0}},
+          {"1 1,234\n", "1=1.234"}, {"1;1.234\n", "line 1: column 2: \"1.234\" has a point"}, {}},
       &key_and_value, (text_options){.decimal_comma = true});
-  check_examples((example[]){{"a,b\n1,2,3\n4,5\n", "1=2 4=5"}, {0}}, &key_and_value,
+  check_examples((example[]){{"a,b\n1,2,3\n4,5\n", "1=2 4=5"}, {}}, &key_and_value,
                  (text_options){.separator = ','});
-  check_examples((example[]){{"%%MatrixMarket\n9 9 1\n1 2 3\n", "1=2"}, {0}}, &key_and_value,
+  check_examples((example[]){{"%%MatrixMarket\n9 9 1\n1 2 3\n", "1=2"}, {}}, &key_and_value,
                  (text_options){.skip = 2, .skip_given = true});
 }
 
-static void other_columns_may_hold_anything(void) {
+static void other_columns_may_hold_anything() {
   static const selection second = {.keys = 1, .column = {2}};
   static const example examples[] = {
       {"name,id\nMary Ann,7\n\"Lee, Bo\",8\n,9\n", "7 8 9"},
@@ -137,11 +137,11 @@ static void other_columns_may_hold_anything(void) {
       {"1,5;7\n", "7"},
       {"a 7\n#b 8\n%c 8\n\xef\xbb\xbf# 8\n", "7"},
       {"Table 1\n5 7\n", "line 1: \"Table 1\" may be a title or a row"},
-      {0}};
-  check_examples(examples, &second, (text_options){0});
+      {}};
+  check_examples(examples, &second, (text_options){});
 }
 
-static void columns_come_in_any_order_and_twice(void) {
+static void columns_come_in_any_order_and_twice() {
   static const selection backwards = {
       .keys = 1, .values = 1, .column = {4, 2}, .as_real = {false, true}};
   static const selection twice = {
@@ -150,10 +150,10 @@ static void columns_come_in_any_order_and_twice(void) {
       {"1,2.5,b,-3,c,d\n,-4.25,,123456789,,\na,\"5\",b, -6,\"c\",d \n",
        "-3=2.5 123456789=-4.25 -6=5"},
       {"1 2 3 4 5\n6 7 8 9\n", "line 2: the row has 4 columns"},
-      {0}};
-  check_examples(examples, &backwards, (text_options){0});
-  check_examples((example[]){{"0 -1 0\n0 2 0\n0 -3 0\n", "-1=-1 2=2 -3=-3"}, {0}}, &twice,
-                 (text_options){0});
+      {}};
+  check_examples(examples, &backwards, (text_options){});
+  check_examples((example[]){{"0 -1 0\n0 2 0\n0 -3 0\n", "-1=-1 2=2 -3=-3"}, {}}, &twice,
+                 (text_options){});
 }
 
 static void check_padded_row(char padding, size_t length, const char *expected) {
@@ -162,17 +162,17 @@ static void check_padded_row(char padding, size_t length, const char *expected) 
   memset(row, padding, length);
   memcpy(row, "3;4", strlen("3;4"));  // NOLINT(bugprone-not-null-terminated-result)
   char *end = stpcpy(row + length, "\r\n5;6");
-  check_text(text, (size_t)(end - text), &key_and_value, (text_options){0}, expected);
+  check_text(text, (size_t)(end - text), &key_and_value, (text_options){}, expected);
 }
 
-static void limits_are_exact(void) {
+static void limits_are_exact() {
   check_padded_row(' ', MAX_LINE, "1=2 3=4 5=6");
   check_padded_row(' ', MAX_LINE + 1, "line 2: the line is longer than 65536 bytes");
   check_padded_row(';', MAX_COLUMNS + 1, "1=2 3=4 5=6");
   check_padded_row(';', MAX_COLUMNS + 2, "line 2: the line has more than 4096 columns");
 }
 
-void test_text(void) {
+void test_text() {
   saved_forms_read_like_a_clean_file();
   faults_give_their_line_and_cause();
   files_without_rows_are_empty();

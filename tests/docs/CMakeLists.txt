@@ -9,7 +9,7 @@ set(samples ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/samples.py)
 set(link_roost -L$<TARGET_FILE_DIR:roost> -Wl,-rpath,$<TARGET_FILE_DIR:roost> -lroost)
 separate_arguments(c_flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
 roost_add_test(NAME docs.c BACKEND host LABELS docs
-               COMMAND ${samples} c ${MPI_C_COMPILER} ${c_flags} -std=c11 -Wall -Wextra -Werror
+               COMMAND ${samples} c ${MPI_C_COMPILER} ${c_flags} -std=c23 -Wall -Wextra -Werror
                        -I${PROJECT_SOURCE_DIR}/include ${link_roost} -lm)
 if(ROOST_CUDA)
   list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)

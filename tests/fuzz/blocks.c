@@ -37,9 +37,9 @@ static void add_block(result *all, const rows *block) {
 static result read_blocks(const input *in, int file, const selection *s, int64_t units) {
   const int64_t bytes = units * input_unit_size(in);
   char *buffer = malloc(input_buffer_size(bytes));
-  rows block = {0};
+  rows block = {};
   REQUIRE(rows_create(&block, s, bytes) && buffer);
-  result all = {0};
+  result all = {};
   for (int64_t first = 0; first < input_units(in) && !all.problem.found; first += units) {
     const int64_t left = input_units(in) - first;
     rows_clear(&block);
@@ -67,8 +67,8 @@ void read_whole_and_in_blocks(const void *bytes, size_t size, text_options optio
                               uint32_t choices) {
   const selection *s = &selections[choices % (sizeof selections / sizeof selections[0])];
   const char *path = file_holding(bytes, size);
-  input in = {0};
-  problem refusal = {0};
+  input in = {};
+  problem refusal = {};
   if (!input_inspect(path, &options, s->column[0], &in, &refusal)) {
     REQUIRE(refusal.found && refusal.cause[0]);
     return;

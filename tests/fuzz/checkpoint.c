@@ -11,21 +11,20 @@ enum { SCRATCH_LIMIT = 64 << 10, FIXED_BYTES = 512 << 10, BYTES_PER_FILE_BYTE = 
 
 static size_t held, allowed;
 
-static void *allocate(size_t bytes, void *stream, void *user) {
-  (void)stream, (void)user;
-  void *memory = NULL;
+static void *allocate(size_t bytes, [[maybe_unused]] void *stream, [[maybe_unused]] void *user) {
+  void *memory = nullptr;
   held += bytes;
   REQUIRE(held <= allowed && posix_memalign(&memory, 256, bytes) == 0);
   return memory;
 }
 
-static void release(void *memory, size_t bytes, void *stream, void *user) {
-  (void)stream, (void)user;
+static void release(void *memory, size_t bytes, [[maybe_unused]] void *stream,
+                    [[maybe_unused]] void *user) {
   held -= bytes;
   free(memory);
 }
 
-static roost_context *the_context(void) {
+static roost_context *the_context() {
   static roost_context *context;
   if (context) return context;
   roost_context_options options = ROOST_CONTEXT_OPTIONS_INIT;
@@ -33,7 +32,7 @@ static roost_context *the_context(void) {
   options.scratch_limit = SCRATCH_LIMIT;
   options.allocate = allocate;
   options.release = release;
-  MPI_Init(NULL, NULL);
+  MPI_Init(nullptr, nullptr);
   REQUIRE(roost_context_create(MPI_COMM_SELF, &options, &context) == ROOST_OK);
   return context;
 }
@@ -43,7 +42,7 @@ static void check_every_key_is_found(roost_table *table, const roost_file_info *
   int64_t entries = -1;
   REQUIRE(roost_size(table, &entries) == ROOST_OK && entries == info->entries);
   uint8_t *outcome = malloc((size_t)entries + 1);
-  REQUIRE(outcome && roost_find(table, entries, file + HEADER_BYTES, NULL, outcome) == ROOST_OK);
+  REQUIRE(outcome && roost_find(table, entries, file + HEADER_BYTES, nullptr, outcome) == ROOST_OK);
   for (int64_t i = 0; i < entries; i++) REQUIRE(outcome[i] == ROOST_PRESENT);
   free(outcome);
 }
@@ -51,10 +50,10 @@ static void check_every_key_is_found(roost_table *table, const roost_file_info *
 static void load(const uint8_t *file, size_t size) {
   const char *path = file_holding(file, size);
   roost_file_info info = ROOST_FILE_INFO_INIT;
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   allowed = FIXED_BYTES + BYTES_PER_FILE_BYTE * size;
   const roost_status inspected = roost_inspect(path, &info);
-  const roost_status loaded = roost_load(the_context(), path, NULL, &table);
+  const roost_status loaded = roost_load(the_context(), path, nullptr, &table);
   if (loaded == ROOST_OK) {
     REQUIRE(inspected == ROOST_OK);
     check_every_key_is_found(table, &info, file);

@@ -13,15 +13,14 @@ void broken_promise(const char *file, int line, const char *condition) {
 }
 
 /* libFuzzer takes SIGUSR1 as a request to finish. */
-int LLVMFuzzerInitialize(const int *argc, char ***argv) {
-  (void)argc, (void)argv;
+int LLVMFuzzerInitialize([[maybe_unused]] const int *argc, [[maybe_unused]] char ***argv) {
   const char *seconds = getenv("ROOST_FUZZ_SECONDS");
   if (!seconds) return 0;
   struct sigevent alarm = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
-  const struct itimerspec limit = {.it_value.tv_sec = strtol(seconds, NULL, 10)};
-  timer_t timer = NULL;
+  const struct itimerspec limit = {.it_value.tv_sec = strtol(seconds, nullptr, 10)};
+  timer_t timer = nullptr;
   REQUIRE(timer_create(CLOCK_PROCESS_CPUTIME_ID, &alarm, &timer) == 0);
-  REQUIRE(timer_settime(timer, 0, &limit, NULL) == 0);
+  REQUIRE(timer_settime(timer, 0, &limit, nullptr) == 0);
   return 0;
 }
 

@@ -2,17 +2,16 @@
 #ifndef ROOST_TESTS_FUZZ_H
 #define ROOST_TESTS_FUZZ_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* libFuzzer finds the first by its name. It ends the run after ROOST_FUZZ_SECONDS of CPU time. */
-__attribute__((visibility("default"))) int LLVMFuzzerInitialize(const int *argc, char ***argv);
+[[gnu::visibility("default")]] int LLVMFuzzerInitialize(const int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Aborts unless the condition holds, which has libFuzzer keep the input. */
 #define REQUIRE(condition) ((condition) ? (void)0 : broken_promise(__FILE__, __LINE__, #condition))
-_Noreturn void broken_promise(const char *file, int line, const char *condition);
+[[noreturn]] void broken_promise(const char *file, int line, const char *condition);
 
 /* The path of a file in memory that holds these bytes until the next call. */
 const char *file_holding(const void *bytes, size_t size);

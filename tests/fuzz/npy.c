@@ -6,10 +6,10 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const uint32_t choices = take_choices(data, &size);
-  const uint8_t *line_end = size > 0 && data[0] == '{' ? memchr(data, '\n', size) : NULL;
+  const uint8_t *line_end = size > 0 && data[0] == '{' ? memchr(data, '\n', size) : nullptr;
   if (!line_end) {
     if (npy_has_magic((const char *)data, size)) {
-      read_whole_and_in_blocks(data, size, (text_options){0}, choices);
+      read_whole_and_in_blocks(data, size, (text_options){}, choices);
     }
     return 0;
   }
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   REQUIRE(file);
   memcpy(file, frame, start);
   memcpy(file + start, data, size);
-  read_whole_and_in_blocks(file, start + size, (text_options){0}, choices);
+  read_whole_and_in_blocks(file, start + size, (text_options){}, choices);
   free(file);
   return 0;
 }

@@ -4,22 +4,20 @@
 
 counting_allocator tight_allocator;
 
-static void *counted_allocate(size_t bytes, void *stream, void *user) {
-  (void)stream;
+static void *counted_allocate(size_t bytes, [[maybe_unused]] void *stream, void *user) {
   counting_allocator *allocator = user;
   allocator->requests++;
   if (allocator->refuse_from && allocator->requests >= allocator->refuse_from) {
     allocator->refusals++;
     if (allocator->only_once) stop_refusing(allocator);
-    return NULL;
+    return nullptr;
   }
   allocator->held += (int64_t)bytes;
   if (allocator->held > allocator->peak) allocator->peak = allocator->held;
   return allocate_poisoned(backend_memory(), bytes);
 }
 
-static void counted_release(void *memory, size_t bytes, void *stream, void *user) {
-  (void)stream;
+static void counted_release(void *memory, size_t bytes, [[maybe_unused]] void *stream, void *user) {
   counting_allocator *allocator = user;
   allocator->held -= (int64_t)bytes;
   release_memory(backend_memory(), memory);

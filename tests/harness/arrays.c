@@ -49,7 +49,7 @@ static void poison(memory_kind kind, void *memory, size_t bytes) {
 }
 
 static void *allocate(memory_kind kind, size_t bytes) {
-  void *memory = NULL;
+  void *memory = nullptr;
   if (kind == MEMORY_PLAIN) CHECK_EQUAL(posix_memalign(&memory, ALIGNMENT, bytes), 0);
 #if ROOST_WITH_CUDA
   if (kind == MEMORY_DEVICE) CHECK_CUDA(cudaMalloc(&memory, bytes));
@@ -65,7 +65,7 @@ void *allocate_poisoned(memory_kind kind, size_t bytes) {
   poison(kind, memory, bytes);
 #if ROOST_WITH_CUDA
   /* The memory may be used next on a stream that does not wait for the default one. */
-  if (kind == MEMORY_DEVICE) CHECK_CUDA(cudaStreamSynchronize(NULL));
+  if (kind == MEMORY_DEVICE) CHECK_CUDA(cudaStreamSynchronize(nullptr));
 #endif
   return memory;
 }
@@ -81,7 +81,7 @@ void release_memory(memory_kind kind, void *memory) {
 /* ---- Placing arrays ---- */
 
 /* A sanitizer sees more than a guard, reads included, if the array ends with its allocation. */
-static size_t trailing_guard(void) { return rig.scale == SCALE_TINY ? 0 : GUARD_SIZE; }
+static size_t trailing_guard() { return rig.scale == SCALE_TINY ? 0 : GUARD_SIZE; }
 
 static buffer *take_buffer(memory_kind kind, size_t size) {
   buffer *taken = buffers[kind];
@@ -104,7 +104,7 @@ static memory_kind pick_kind(uint64_t *random, size_t bytes) {
 }
 
 static placed_array place(const void *input, void *output, size_t bytes, size_t alignment) {
-  if (bytes == 0 || (!input && !output)) return (placed_array){0};
+  if (bytes == 0 || (!input && !output)) return (placed_array){};
   static uint64_t arrays_placed;
   uint64_t random = rank_seed() + arrays_placed++;
   const memory_kind kind = pick_kind(&random, bytes);
@@ -121,7 +121,7 @@ placed_array place_array(const void *input, void *output, size_t bytes) {
 }
 
 placed_array place_counts(int64_t *output, int64_t n) {
-  return place(NULL, output, (size_t)n * sizeof *output, sizeof *output);
+  return place(nullptr, output, (size_t)n * sizeof *output, sizeof *output);
 }
 
 /* One copy brings the array and both guards, since each copy waits its turn on a shared GPU. */

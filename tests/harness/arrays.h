@@ -17,7 +17,7 @@ enum { POISON = 0xa5 };
 bool is_poisoned(const void *host, size_t bytes);
 
 /* Where the back end keeps its tables. */
-static inline memory_kind backend_memory(void) { return rig.cuda ? MEMORY_DEVICE : MEMORY_PLAIN; }
+static inline memory_kind backend_memory() { return rig.cuda ? MEMORY_DEVICE : MEMORY_PLAIN; }
 
 /* 256-byte aligned. */
 void *allocate_poisoned(memory_kind kind, size_t bytes);

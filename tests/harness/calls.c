@@ -39,11 +39,11 @@ roost_status call_in_place(roost_table *table, batch b, const void *keys, void *
 
 roost_status run_batch(roost_table *table, batch b) {
   const roost_table_options options = options_of(table);
-  const placed_array keys = place_array(b.keys, NULL, bytes_of(b.n, options.key_size));
+  const placed_array keys = place_array(b.keys, nullptr, bytes_of(b.n, options.key_size));
   const placed_array values =
-      place_array(offers_values(b.call) ? b.values : NULL, gives_answers(b.call) ? b.answers : NULL,
-                  bytes_of(b.n, options.value_size));
-  const placed_array outcome = place_array(NULL, b.outcome, bytes_of(b.n, 1));
+      place_array(offers_values(b.call) ? b.values : nullptr,
+                  gives_answers(b.call) ? b.answers : nullptr, bytes_of(b.n, options.value_size));
+  const placed_array outcome = place_array(nullptr, b.outcome, bytes_of(b.n, 1));
   const roost_status status = call_in_place(table, b, keys.data, values.data, outcome.data);
   retrieve_array(outcome);
   retrieve_array(values);
@@ -52,7 +52,7 @@ roost_status run_batch(roost_table *table, batch b) {
 }
 
 roost_status run_count(roost_table *table, int64_t n, const void *keys, int64_t *counts) {
-  const placed_array input = place_array(keys, NULL, bytes_of(n, options_of(table).key_size));
+  const placed_array input = place_array(keys, nullptr, bytes_of(n, options_of(table).key_size));
   const placed_array output = place_counts(counts, n);
   const roost_status status = roost_count(table, n, input.data, output.data);
   retrieve_array(output);
@@ -63,9 +63,9 @@ roost_status run_count(roost_table *table, int64_t n, const void *keys, int64_t 
 roost_status run_find_all(roost_table *table, int64_t n, const void *keys, int64_t *offsets,
                           int64_t room, void *values) {
   const roost_table_options options = options_of(table);
-  const placed_array input = place_array(keys, NULL, bytes_of(n, options.key_size));
+  const placed_array input = place_array(keys, nullptr, bytes_of(n, options.key_size));
   const placed_array starts = place_counts(offsets, n + 1);
-  const placed_array found = place_array(NULL, values, bytes_of(room, options.value_size));
+  const placed_array found = place_array(nullptr, values, bytes_of(room, options.value_size));
   const roost_status status = roost_find_all(table, n, input.data, starts.data, room, found.data);
   retrieve_array(found);
   retrieve_array(starts);
@@ -74,8 +74,8 @@ roost_status run_find_all(roost_table *table, int64_t n, const void *keys, int64
 }
 
 roost_status run_owner(roost_table *table, int64_t n, const void *keys, int32_t *ranks) {
-  const placed_array input = place_array(keys, NULL, bytes_of(n, options_of(table).key_size));
-  const placed_array output = place_array(NULL, ranks, bytes_of(n, sizeof *ranks));
+  const placed_array input = place_array(keys, nullptr, bytes_of(n, options_of(table).key_size));
+  const placed_array output = place_array(nullptr, ranks, bytes_of(n, sizeof *ranks));
   const roost_status status = roost_owner(table, n, input.data, output.data);
   retrieve_array(output);
   retrieve_array(input);
@@ -85,8 +85,8 @@ roost_status run_owner(roost_table *table, int64_t n, const void *keys, int32_t 
 roost_status run_export(roost_table *table, int64_t *cursor, int64_t room, void *keys, void *values,
                         int64_t *n) {
   const roost_table_options options = options_of(table);
-  const placed_array key_room = place_array(NULL, keys, bytes_of(room, options.key_size));
-  const placed_array value_room = place_array(NULL, values, bytes_of(room, options.value_size));
+  const placed_array key_room = place_array(nullptr, keys, bytes_of(room, options.key_size));
+  const placed_array value_room = place_array(nullptr, values, bytes_of(room, options.value_size));
   const roost_status status = roost_export(table, cursor, room, key_room.data, value_room.data, n);
   retrieve_array(value_room);
   retrieve_array(key_room);

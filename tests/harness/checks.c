@@ -31,8 +31,8 @@ void free_case_memory_after(const void *kept) {
   }
 }
 
-void reset_case(void) {
-  free_case_memory_after(NULL);
+void reset_case() {
+  free_case_memory_after(nullptr);
   memset(&current, 0, sizeof current);
 }
 
@@ -41,28 +41,26 @@ bool skip_if(bool condition, const char *reason) {
   return condition;
 }
 
-bool skip_long_batches(void) {
+bool skip_long_batches() {
   return skip_if(!rig.cuda && !rig.thorough,
                  "only the CUDA back end treats long batches differently");
 }
 
-bool skip_unless_alone_on_a_gpu(void) {
+bool skip_unless_alone_on_a_gpu() {
   return skip_long_batches() || skip_if(rig.ranks > 1, "runs on one rank");
 }
 
-bool skip_lone_rank(void) { return skip_if(rig.ranks == 1, "needs two ranks"); }
+bool skip_lone_rank() { return skip_if(rig.ranks == 1, "needs two ranks"); }
 
-bool skip_unless_hosts_stand_in(void) {
+bool skip_unless_hosts_stand_in() {
   return skip_if(rig.cuda || rig.ranks == 1, "stands in for two GPUs");
 }
 
-bool skip_without_gpu(void) { return skip_if(!rig.cuda, "needs the CUDA back end"); }
+bool skip_without_gpu() { return skip_if(!rig.cuda, "needs the CUDA back end"); }
 
-bool skip_tiny_scale(void) {
-  return skip_if(rig.scale == SCALE_TINY, "too large for --scale tiny");
-}
+bool skip_tiny_scale() { return skip_if(rig.scale == SCALE_TINY, "too large for --scale tiny"); }
 
-const char *skip_reason(void) { return current.skip_reason; }
+const char *skip_reason() { return current.skip_reason; }
 
 void *zeroed(int64_t count, size_t size) {
   void *memory = calloc(((size_t)count * size) + 1, 1);
@@ -96,7 +94,7 @@ void report(const char *format, ...) {
   if (rig.rank == 0) printf("%15s%s\n", "", figure);
 }
 
-bool case_failed(void) {
+bool case_failed() {
   int finalized = 0;
   MPI_Finalized(&finalized);
   return (finalized ? current.failures : sum_over_ranks(current.failures)) > 0;

@@ -2,7 +2,6 @@
 #ifndef ROOST_TESTS_DISK_H
 #define ROOST_TESTS_DISK_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Zeroed, the disk works. */

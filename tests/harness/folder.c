@@ -17,7 +17,7 @@ const char *in_folder(const char *name) {
 }
 
 /* In the working directory, which ranks on several nodes are likelier to share than /tmp. */
-const char *open_folder(void) {
+const char *open_folder() {
   snprintf(folder, sizeof folder, "checkpoint-XXXXXX");
   if (rig.rank == 0) CHECK(mkdtemp(folder));
   MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
@@ -27,8 +27,8 @@ const char *open_folder(void) {
 void close_folder(int expected_files) {
   MPI_Barrier(MPI_COMM_WORLD);
   if (rig.rank != 0) return;
-  glob_t found = {0};
-  glob(in_folder("*"), 0, NULL, &found);
+  glob_t found = {};
+  glob(in_folder("*"), 0, nullptr, &found);
   CHECK_EQUAL((int64_t)found.gl_pathc, expected_files);
   for (size_t i = 0; i < found.gl_pathc; i++) CHECK(remove(found.gl_pathv[i]) == 0);
   globfree(&found);

@@ -6,7 +6,7 @@
 extern char folder[];
 
 /* Collective. Returns the path of a table in it. */
-const char *open_folder(void);
+const char *open_folder();
 const char *in_folder(const char *name);
 /* Collective. Removes it. The count shows up a temporary file that was left behind. */
 void close_folder(int expected_files);

@@ -7,7 +7,6 @@
 #define ROOST_TESTS_HARNESS_H
 
 #include <roost.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -17,14 +16,13 @@
 /* A case that leaves MPI messages unmatched runs late, and the one that ends MPI runs last. */
 typedef enum { STAGE_NORMAL, STAGE_LATE, STAGE_LAST } test_stage;
 
-void register_case(const char *file, int line, const char *name, test_stage stage,
-                   void (*run)(void));
+void register_case(const char *file, int line, const char *name, test_stage stage, void (*run)());
 
-#define STAGED_TEST(name, stage)                                   \
-  static void name(void);                                          \
-  __attribute__((constructor)) static void register_##name(void) { \
-    register_case(__FILE__, __LINE__, #name, stage, name);         \
-  }                                                                \
+#define STAGED_TEST(name, stage)                           \
+  static void name();                                      \
+  [[gnu::constructor]] static void register_##name() {     \
+    register_case(__FILE__, __LINE__, #name, stage, name); \
+  }                                                        \
   static void name(void)
 
 /* TEST(name) { ... } in test_topic.c defines the case topic.name. */
@@ -33,14 +31,14 @@ void register_case(const char *file, int line, const char *name, test_stage stag
 /* Returns the condition, which must be alike on all ranks, and skips the case if it holds. */
 bool skip_if(bool condition, const char *reason);
 /* Skips a case that is about long batches, unless the run is on a GPU or is thorough. */
-bool skip_long_batches(void);
+bool skip_long_batches();
 /* The same, and also on several ranks. */
-bool skip_unless_alone_on_a_gpu(void);
-bool skip_lone_rank(void);
+bool skip_unless_alone_on_a_gpu();
+bool skip_lone_rank();
 /* For a case in which several ranks of the host back end play GPUs. */
-bool skip_unless_hosts_stand_in(void);
-bool skip_without_gpu(void);
-bool skip_tiny_scale(void);
+bool skip_unless_hosts_stand_in();
+bool skip_without_gpu();
+bool skip_tiny_scale();
 /* Zeroed memory that lasts until the case ends. */
 void *case_memory(int64_t count, size_t size);
 /* Frees the case memory that came after this piece, so that a long loop does not pile it up. */
@@ -67,8 +65,7 @@ void *zeroed(int64_t count, size_t size);
   (CHECK_AGREED(call, expected, rank_at_fault) ? CHECK_SAYS(words) : false)
 enum { ANY_RANK = -1 };
 
-__attribute__((format(printf, 3, 4))) bool fail_at(const char *file, int line, const char *format,
-                                                   ...);
+[[gnu::format(printf, 3, 4)]] bool fail_at(const char *file, int line, const char *format, ...);
 bool check_equal(const char *file, int line, const char *text, int64_t actual, int64_t expected);
 bool check_at_most(const char *file, int line, const char *text, int64_t actual, int64_t limit);
 bool check_status(const char *file, int line, const char *text, roost_status actual,
@@ -77,11 +74,11 @@ bool check_agreed(const char *file, int line, const char *text, roost_status act
                   roost_status expected, int rank_at_fault);
 
 /* Says where a loop has got to. Printed with any failure from here on. */
-__attribute__((format(printf, 1, 2))) void describe(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void describe(const char *format, ...);
 /* Prints a figure of the case, on rank 0. */
-__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void report(const char *format, ...);
 /* Collective: whether a check of this case has failed on any rank. Ends long loops. */
-bool case_failed(void);
+bool case_failed();
 
 /* ---- The rig ---- */
 
@@ -107,14 +104,14 @@ int64_t by_scale(int64_t full, int64_t brief, int64_t tiny);
 bool takes_turn(int64_t turn, int64_t one_in);
 
 /* The rank that misbehaves, where a case needs one. */
-static inline int culprit(void) { return rig.ranks - 1; }
-static inline bool is_culprit(void) { return rig.rank == culprit(); }
+static inline int culprit() { return rig.ranks - 1; }
+static inline bool is_culprit() { return rig.rank == culprit(); }
 
 enum { TIGHT_SCRATCH = 64 * 1024 };
 /* Collective. Cases share these two, since NCCL takes a second to start. The first has the default
    options; the second has TIGHT_SCRATCH and the allocator tight_allocator. */
-roost_context *default_context(void);
-roost_context *tight_context(void);
+roost_context *default_context();
+roost_context *tight_context();
 /* Collective: a context of the case's own, checked to run on the rig's back end and transport. */
 roost_context *new_context(const roost_context_options *options);
 
@@ -157,7 +154,7 @@ static inline uint64_t random_bits(uint64_t *state) {
 }
 
 /* A state for random_bits that differs from rank to rank. */
-static inline uint64_t rank_seed(void) { return scramble(rig.seed + (uint64_t)rig.rank, 8); }
+static inline uint64_t rank_seed() { return scramble(rig.seed + (uint64_t)rig.rank, 8); }
 
 static inline int64_t random_below(uint64_t *state, int64_t bound) {
   return (int64_t)(random_bits(state) % (uint64_t)bound);

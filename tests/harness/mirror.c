@@ -63,13 +63,13 @@ static model read_table(const mirror *m, bool check_owners) {
   void *keys = zeroed(n, (size_t)stored.key_size);
   void *values = zeroed(n, (size_t)stored.value_size);
   int64_t exported = -1;
-  CHECK_OK(run_export(m->table, NULL, n, keys, values, &exported));
+  CHECK_OK(run_export(m->table, nullptr, n, keys, values, &exported));
   CHECK_EQUAL(exported, n);
   if (check_owners) check_owned_here(m, n, keys);
 
   int64_t total = 0;
   void *all_keys = gather_all(keys, n, stored.key_size, &total);
-  void *all_values = gather_all(values, n, stored.value_size, NULL);
+  void *all_values = gather_all(values, n, stored.value_size, nullptr);
   for (int64_t i = 0; i < total; i++) {
     const void *key = element(all_keys, i, stored.key_size);
     const uint8_t outcome = model_apply(&stored, INSERT, ROOST_SUM, model_id(&stored, key),
@@ -158,11 +158,11 @@ static joint_batch join_batches(model *m, batch b) {
 
   void *ones = zeroed(b.n, (size_t)m->value_size);
   fill_with_ones(m->value_type, ones, b.n * m->value_size);
-  all.values = gather_all(b.values ? b.values : ones, b.n, m->value_size, NULL);
+  all.values = gather_all(b.values ? b.values : ones, b.n, m->value_size, nullptr);
   free(ones);
 
   uint8_t *not_asked = memset(zeroed(b.n, 1), NOT_ASKED, (size_t)b.n);
-  all.outcome = gather_all(b.outcome ? b.outcome : not_asked, b.n, 1, NULL);
+  all.outcome = gather_all(b.outcome ? b.outcome : not_asked, b.n, 1, nullptr);
   free(not_asked);
 
   all.tallies = zeroed(m->ids, sizeof *all.tallies);

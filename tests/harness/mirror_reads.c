@@ -65,8 +65,8 @@ void mirror_check_copy(const mirror *m, roost_table *copy) {
 }
 
 roost_status mirror_load(const mirror *m, roost_context *context, const char *path) {
-  roost_table *loaded = NULL;
-  const roost_status status = roost_load(context, path, NULL, &loaded);
+  roost_table *loaded = nullptr;
+  const roost_status status = roost_load(context, path, nullptr, &loaded);
   if (status == ROOST_OK) mirror_check_copy(m, loaded);
   return status;
 }

@@ -20,7 +20,7 @@ void plan_mishap(mishap planned, bool on_this_rank) {
   if (!on_this_rank) state.planned.at = 0;
 }
 
-bool end_mishap(void) {
+bool end_mishap() {
   state.planned.at = 0;
   if (!(state.struck && state.planned.stalls)) MPI_Barrier(MPI_COMM_WORLD);
   MPI_Allreduce(MPI_IN_PLACE, &state.struck, 1, MPI_C_BOOL, MPI_LOR, MPI_COMM_WORLD);
@@ -41,9 +41,9 @@ void set_timeout(roost_context *context, double seconds) { context->timeout = se
 
 void pretend_gpus_differ(bool on) { state.gpus_differ = on; }
 
-int nccl_communicators(void) { return state.communicators; }
+int nccl_communicators() { return state.communicators; }
 
-int64_t collectives_started(void) { return state.collectives; }
+int64_t collectives_started() { return state.collectives; }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names.
 STANDS_IN int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag,
@@ -79,7 +79,7 @@ STANDS_IN int MPI_Iallgather(const void *from, int sent, MPI_Datatype sent_type,
 
 /* Declares `real`, which points to NCCL's own function of this name. */
 #define FIND_REAL(name)                          \
-  __typeof__(name) *real = NULL;                 \
+  typeof(name) *real = nullptr;                  \
   void *const address = dlsym(RTLD_NEXT, #name); \
   memcpy((void *)&real, (const void *)&address, sizeof real)
 
@@ -94,14 +94,14 @@ STANDS_IN ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int ranks, ncclU
 /* NCCL asks itself for errors as well, but only within the calls of a group. */
 static bool in_group;
 
-STANDS_IN ncclResult_t ncclGroupEnd(void) {
+STANDS_IN ncclResult_t ncclGroupEnd() {
   FIND_REAL(ncclGroupEnd);
   const ncclResult_t result = real();
   in_group = false;
   return result;
 }
 
-STANDS_IN ncclResult_t ncclGroupStart(void) {
+STANDS_IN ncclResult_t ncclGroupStart() {
   FIND_REAL(ncclGroupStart);
   in_group = true;
   return real();

@@ -3,7 +3,6 @@
 #define ROOST_TESTS_MISHAPS_H
 
 #include <roost.h>
-#include <stdbool.h>
 
 enum { AT_COLLECTIVE = 1, AT_SEND = 2, AT_NCCL_PROGRESS = 4, AT_NCCL_START = 8, AT_GPU_IDS = 16 };
 
@@ -15,15 +14,15 @@ typedef struct {
 
 /* Both are collective. The second returns whether the mishap struck. */
 void plan_mishap(mishap planned, bool on_this_rank);
-bool end_mishap(void);
+bool end_mishap();
 
 /* A timeout given at creation would have to cover the start-up too, which takes seconds. */
 void set_timeout(roost_context *context, double seconds);
 /* While on, the ranks of a node learn made-up UUIDs for each other's GPUs, all different. */
 void pretend_gpus_differ(bool on);
 /* How many this rank has started. */
-int nccl_communicators(void);
+int nccl_communicators();
 /* The reductions and all-to-alls of the library, on this rank. */
-int64_t collectives_started(void);
+int64_t collectives_started();
 
 #endif

@@ -4,7 +4,6 @@
 #define ROOST_TESTS_PLACEMENT_H
 
 #include <roost.h>
-#include <stdbool.h>
 
 /* Collective. Fills keys with n that rank 0 owns, and that have the same two buckets. Keys of 8
    bytes also have one page; of those of 4, the pages get as many each as there can be. */

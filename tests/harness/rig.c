@@ -11,9 +11,9 @@
 test_rig rig;
 static roost_context *shared_default, *shared_tight;
 
-const char *backend_name(void) { return rig.cuda ? "cuda" : "host"; }
+const char *backend_name() { return rig.cuda ? "cuda" : "host"; }
 
-const char *transport_name(void) { return roost_transport_string(rig.transport); }
+const char *transport_name() { return roost_transport_string(rig.transport); }
 
 /* Whether the environment asks for something other than this. */
 static bool asks_otherwise(const char *variable, const char *name) {
@@ -22,19 +22,19 @@ static bool asks_otherwise(const char *variable, const char *name) {
 }
 
 #if ROOST_WITH_CUDA
-void start_gpu(void) {
+void start_gpu() {
   int devices = 0;
   if (asks_otherwise("ROOST_BACKEND", "cuda") || cudaGetDeviceCount(&devices) != cudaSuccess)
     return;
   /* Before MPI_Init only the launcher knows the local rank. */
   const char *local_rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
   if (!local_rank) local_rank = getenv("SLURM_LOCALID");
-  CHECK_CUDA(cudaSetDevice(local_rank ? (int)strtol(local_rank, NULL, 10) % devices : 0));
+  CHECK_CUDA(cudaSetDevice(local_rank ? (int)strtol(local_rank, nullptr, 10) % devices : 0));
 }
 
-static bool ranks_share_a_gpu(void) {
+static bool ranks_share_a_gpu() {
   int device = 0;
-  struct cudaDeviceProp properties = {0};
+  struct cudaDeviceProp properties = {};
   CHECK_CUDA(cudaGetDevice(&device));
   CHECK_CUDA(cudaGetDeviceProperties(&properties, device));
   cudaUUID_t *all = case_memory(rig.ranks, sizeof *all);
@@ -47,12 +47,12 @@ static bool ranks_share_a_gpu(void) {
   return sum_over_ranks(equal) > rig.ranks;
 }
 #else
-void start_gpu(void) {}
-static bool ranks_share_a_gpu(void) { return false; }
+void start_gpu() {}
+static bool ranks_share_a_gpu() { return false; }
 #endif
 
-bool open_rig(void) {
-  const roost_status status = roost_context_create(MPI_COMM_WORLD, NULL, &shared_default);
+bool open_rig() {
+  const roost_status status = roost_context_create(MPI_COMM_WORLD, nullptr, &shared_default);
   if (status == ROOST_ERR_UNAVAILABLE || !CHECK_OK(status)) return false;
   rig.cuda = roost_context_backend(shared_default) == ROOST_BACKEND_CUDA;
   rig.transport = roost_context_transport(shared_default);
@@ -73,7 +73,7 @@ bool takes_turn(int64_t turn, int64_t one_in) {
 }
 
 roost_context *new_context(const roost_context_options *options) {
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   if (CHECK_OK(roost_context_create(MPI_COMM_WORLD, options, &context))) {
     CHECK_EQUAL(roost_context_backend(context), rig.cuda ? ROOST_BACKEND_CUDA : ROOST_BACKEND_HOST);
     CHECK_EQUAL(roost_context_transport(context), rig.transport);
@@ -81,12 +81,12 @@ roost_context *new_context(const roost_context_options *options) {
   return context;
 }
 
-roost_context *default_context(void) {
-  if (!shared_default) shared_default = new_context(NULL);
+roost_context *default_context() {
+  if (!shared_default) shared_default = new_context(nullptr);
   return shared_default;
 }
 
-roost_context *tight_context(void) {
+roost_context *tight_context() {
   if (!shared_tight) {
     roost_context_options options = counted_options(&tight_allocator);
     options.scratch_limit = TIGHT_SCRATCH;
@@ -95,12 +95,12 @@ roost_context *tight_context(void) {
   return shared_tight;
 }
 
-void close_shared_contexts(void) {
+void close_shared_contexts() {
   CHECK_OK(roost_context_destroy(&shared_default));
   CHECK_OK(roost_context_destroy(&shared_tight));
   CHECK_EQUAL(tight_allocator.held, 0);
-  shared_default = shared_tight = NULL;
-  tight_allocator = (counting_allocator){0};
+  shared_default = shared_tight = nullptr;
+  tight_allocator = (counting_allocator){};
 }
 
 roost_table_options table_options(int key_size, int value_size, roost_type value_type) {
@@ -112,7 +112,7 @@ roost_table_options table_options(int key_size, int value_size, roost_type value
 }
 
 roost_table *new_table(roost_context *context, roost_table_options options) {
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   CHECK_OK(roost_table_create(context, &options, &table));
   return table;
 }

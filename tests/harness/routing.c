@@ -48,7 +48,7 @@ static void split_and_restore(backend *processor, const partition_trial *trial,
 roost_status run_partition(roost_context *context, const partition_trial *trial) {
   backend *processor = context->backend;
   roost_status status = processor->ops->enter(processor);
-  carver sizes = {0};
+  carver sizes = {};
   carve_trial(processor, &sizes, trial);
   carver block = {processor->ops->allocate(processor, (size_t)sizes.used), 0};
   if (!block.base) status = ROOST_ERR_MEMORY;
@@ -71,8 +71,7 @@ static struct {
   int64_t last_sent, overlaps;
 } watch;
 
-static void count_overlaps(route_observer *self, route_stage stage, int64_t number, bool begins) {
-  (void)self;
+static void count_overlaps(route_observer *, route_stage stage, int64_t number, bool begins) {
   if (stage == STAGE_RECORDS && begins) watch.last_sent = number;
   if (stage == STAGE_TABLE && begins) watch.overlaps += watch.last_sent > number;
 }
@@ -87,14 +86,14 @@ void begin_short_rounds(roost_context *context, int64_t n) {
 
 int64_t end_short_rounds(roost_context *context) {
   context->backend->pace = watch.usual_pace;
-  context->observer = NULL;
+  context->observer = nullptr;
   return watch.overlaps;
 }
 
 static route_tally counted;
 
-static void count_rounds(route_observer *self, route_stage stage, int64_t number, bool begins) {
-  (void)self, (void)number;
+static void count_rounds(route_observer *, route_stage stage, [[maybe_unused]] int64_t number,
+                         bool begins) {
   counted.rounds += stage == STAGE_RECORDS && begins;
 }
 
@@ -106,7 +105,7 @@ void begin_counting(roost_context *context) {
 }
 
 route_tally end_counting(roost_context *context) {
-  context->observer = NULL;
+  context->observer = nullptr;
   counted.collectives += collectives_started();
   counted.contacts += context->peers->contacts;
   return counted;

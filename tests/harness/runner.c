@@ -38,7 +38,7 @@ typedef struct {
   const char *file;
   int line;
   test_stage stage;
-  void (*run)(void);
+  void (*run)();
   bool named, excluded;
 } test_case;
 
@@ -55,8 +55,7 @@ static struct {
   int passed, failed, skipped;
 } totals;
 
-void register_case(const char *file, int line, const char *name, test_stage stage,
-                   void (*run)(void)) {
+void register_case(const char *file, int line, const char *name, test_stage stage, void (*run)()) {
   if (case_count == MAX_CASES) abort();
   test_case *added = &cases[case_count++];
   *added = (test_case){.file = file, .line = line, .stage = stage, .run = run};
@@ -89,7 +88,7 @@ static bool mark_cases(const char *pattern, bool exclude) {
 }
 
 static bool take_option(int option, const char *argument) {
-  char *end = NULL;
+  char *end = nullptr;
   switch (option) {
     case 'x':
       return mark_cases(argument, true);
@@ -119,17 +118,17 @@ static bool take_option(int option, const char *argument) {
 }
 
 static bool parse_arguments(int argc, char **argv) {
-  static const struct option options[] = {{"exclude", required_argument, NULL, 'x'},
-                                          {"list", no_argument, NULL, 'l'},
-                                          {"cuda-after-mpi", no_argument, NULL, 'c'},
-                                          {"scale", required_argument, NULL, 's'},
-                                          {"seed", required_argument, NULL, 'r'},
-                                          {"timeout", required_argument, NULL, 't'},
-                                          {"thorough", no_argument, NULL, 'a'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+  static const struct option options[] = {{"exclude", required_argument, nullptr, 'x'},
+                                          {"list", no_argument, nullptr, 'l'},
+                                          {"cuda-after-mpi", no_argument, nullptr, 'c'},
+                                          {"scale", required_argument, nullptr, 's'},
+                                          {"seed", required_argument, nullptr, 'r'},
+                                          {"timeout", required_argument, nullptr, 't'},
+                                          {"thorough", no_argument, nullptr, 'a'},
+                                          {"help", no_argument, nullptr, 'h'},
+                                          {}};
   rig.seed = 1;
-  for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+  for (int option; (option = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
     if (!take_option(option, optarg)) return false;
   }
   for (int i = optind; i < argc; i++) {
@@ -143,8 +142,7 @@ static bool parse_arguments(int argc, char **argv) {
 /* Made in advance, because a signal handler may not format text. */
 static char last_words[2 * NAME_SIZE];
 
-static void give_up(int signal_number) {
-  (void)signal_number;
+static void give_up([[maybe_unused]] int signal_number) {
   _exit(write(STDOUT_FILENO, last_words, strlen(last_words)) < 0 ? EXIT_USAGE : EXIT_FAILURE);
 }
 
@@ -156,24 +154,24 @@ static void watch_for_hang(const char *name) {
   alarm(settings.timeout);
 }
 
-static double seconds_now(void) {
+static double seconds_now() {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + (1e-9 * (double)now.tv_nsec);
 }
 
-static void run_case(const char *name, void (*run)(void)) {
+static void run_case(const char *name, void (*run)()) {
   reset_case();
   watch_for_hang(name);
   const double start = seconds_now();
   run();
   const bool failed = case_failed();
-  const char *skipped = failed ? NULL : skip_reason();
+  const char *skipped = failed ? nullptr : skip_reason();
   const char *verdict = "ok  ";
   if (failed) verdict = "FAIL";
   if (skipped) verdict = "skip";
   totals.failed += failed;
-  totals.skipped += skipped != NULL;
+  totals.skipped += skipped != nullptr;
   totals.passed += !failed && !skipped;
   if (rig.rank != 0) return;
   printf("%s %6.2f s  %s%s%s\n", verdict, seconds_now() - start, name, skipped ? ": " : "",
@@ -192,14 +190,14 @@ static void run_stage(test_stage stage) {
 
 /* Not at exit: by then broken contexts have left MPI its buffers, and MPI has unloaded the modules
    that would tell its own leaks from the library's. */
-static void leave_nothing_behind(void) {
+static void leave_nothing_behind() {
   close_shared_contexts();
 #ifdef __SANITIZE_ADDRESS__
   CHECK_EQUAL(__lsan_do_recoverable_leak_check(), 0);
 #endif
 }
 
-static int run_suite(void) {
+static int run_suite() {
   watch_for_hang("start-up");
   const bool opened = open_rig();
   if (case_failed()) return EXIT_FAILURE;
@@ -225,7 +223,7 @@ static int run_suite(void) {
 }
 
 int main(int argc, char **argv) {
-  setvbuf(stdout, NULL, _IOLBF, 0);
+  setvbuf(stdout, nullptr, _IOLBF, 0);
   qsort(cases, (size_t)case_count, sizeof cases[0], compare_cases);
   if (!parse_arguments(argc, argv)) {
     fputs(usage, stderr);

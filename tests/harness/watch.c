@@ -50,6 +50,6 @@ watch_log *watch(roost_context *context) {
   watched_transport = real_transport = *context->transport.ops;
   watched_transport.abandon = abandon;
   context->transport.ops = &watched_transport;
-  seen = (watch_log){0};
+  seen = (watch_log){};
   return &seen;
 }

@@ -4,7 +4,6 @@
 #define ROOST_TESTS_WATCH_H
 
 #include <roost.h>
-#include <stdbool.h>
 
 typedef struct {
   bool refuses_stream;  /* set by the case: as if the stream were being captured */

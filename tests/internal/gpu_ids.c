@@ -12,12 +12,12 @@ static const struct {
 } nodes[] = {
     {"a GPU each", {{"a"}, {"b"}, {"c"}, {"d"}}, {false, false, false, false}},
     {"UUIDs that differ in the last byte, after zeros",
-     {{{[15] = 1}}, {{[15] = 2}}, {{[15] = 3}}, {{0}}},
+     {{{[15] = 1}}, {{[15] = 2}}, {{[15] = 3}}, {{}}},
      {false, false, false, false}},
     {"one GPU for all", {{"a"}, {"a"}, {"a"}, {"a"}}, {true, true, true, true}},
     {"the first and the last on one", {{"a"}, {"b"}, {"c"}, {"a"}}, {true, false, false, true}}};
 
-int main(void) {
+int main() {
   int failures = 0;
   for (size_t i = 0; i < sizeof nodes / sizeof nodes[0]; i++) {
     for (int rank = 0; rank < RANKS; rank++) {

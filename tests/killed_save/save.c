@@ -44,9 +44,9 @@ static int64_t keys[KEYS], values[KEYS];
 
 /* Every value is the table's version. Returns -1 if they differ. */
 static int64_t version_at(roost_context *context, const char *path) {
-  roost_table *table = NULL;
-  require(roost_load(context, path, NULL, &table));
-  require(roost_find(table, KEYS, keys, values, NULL));
+  roost_table *table = nullptr;
+  require(roost_load(context, path, nullptr, &table));
+  require(roost_find(table, KEYS, keys, values, nullptr));
   require(roost_table_destroy(&table));
   for (int i = 0; i < KEYS; i++) {
     if (values[i] != values[0]) return -1;
@@ -57,11 +57,11 @@ static int64_t version_at(roost_context *context, const char *path) {
 int main(int argc, char **argv) {
   if (argc != 3 && argc != 5) return 2;
   int rank = 0;
-  MPI_Init(NULL, NULL);
+  MPI_Init(nullptr, nullptr);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   roost_context_options settings = ROOST_CONTEXT_OPTIONS_INIT;
   settings.scratch_limit = SCRATCH_LIMIT;
-  roost_context *context = NULL;
+  roost_context *context = nullptr;
   require(roost_context_create(MPI_COMM_WORLD, &settings, &context));
   for (int i = 0; i < KEYS; i++) keys[i] = i;
   const long long found = access(argv[1], F_OK) == 0 ? version_at(context, argv[1]) : 0;
@@ -70,11 +70,11 @@ int main(int argc, char **argv) {
 
   roost_table_options options = ROOST_TABLE_OPTIONS_INIT;
   options.key_size = options.value_size = sizeof(int64_t);
-  roost_table *table = NULL;
+  roost_table *table = nullptr;
   require(roost_table_create(context, &options, &table));
-  for (int i = 0; i < KEYS; i++) values[i] = strtol(argv[2], NULL, 10);
-  require(roost_insert(table, KEYS, keys, values, NULL));
-  if (argc == 5 && rank == strtol(argv[3], NULL, 10)) steps_left = strtol(argv[4], NULL, 10);
+  for (int i = 0; i < KEYS; i++) values[i] = strtol(argv[2], nullptr, 10);
+  require(roost_insert(table, KEYS, keys, values, nullptr));
+  if (argc == 5 && rank == strtol(argv[3], nullptr, 10)) steps_left = strtol(argv[4], nullptr, 10);
   require(roost_save(table, argv[1]));
   steps_left = -1;
   require(roost_table_destroy(&table));

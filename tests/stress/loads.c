@@ -3,7 +3,7 @@
 #include "harness/arrays.h"
 #include "harness/gpu.h"
 
-bool at_full_size(void) { return rig.cuda && rig.scale != SCALE_TINY; }
+bool at_full_size() { return rig.cuda && rig.scale != SCALE_TINY; }
 
 int64_t sized(int64_t full, int64_t small) { return at_full_size() ? full : small; }
 
@@ -15,9 +15,9 @@ static int64_t ask_device(bool for_free) {
   return (int64_t)bytes[for_free];
 }
 
-int64_t device_bytes(void) { return ask_device(false); }
+int64_t device_bytes() { return ask_device(false); }
 
-int64_t free_device_bytes(void) { return ask_device(true); }
+int64_t free_device_bytes() { return ask_device(true); }
 
 bool skip_without_room(int64_t bytes) {
   return skip_if(at_full_size() && sum_over_ranks(free_device_bytes() < bytes) > 0,
@@ -32,7 +32,7 @@ roost_table_options load_options(int key_size, int value_size, int64_t capacity)
 }
 
 static void *new_array(int64_t room, int size) {
-  return size ? allocate_poisoned(backend_memory(), (size_t)(room * size)) : NULL;
+  return size ? allocate_poisoned(backend_memory(), (size_t)(room * size)) : nullptr;
 }
 
 load open_load(roost_context *context, roost_table_options options, int64_t room) {
@@ -74,8 +74,9 @@ roost_status call_series(load *l, batch_call call, series mine, bool with_outcom
   if (call == FIND) mine.offset = ~mine.offset;
   do_work((work){MAKE_INPUTS, mine, .arrays = *a});
   const double start = MPI_Wtime();
-  const roost_status status = call_in_place(l->table, (batch){call, ROOST_SUM, .n = mine.n},
-                                            a->keys, a->values, with_outcome ? a->outcome : NULL);
+  const roost_status status =
+      call_in_place(l->table, (batch){call, ROOST_SUM, .n = mine.n}, a->keys, a->values,
+                    with_outcome ? a->outcome : nullptr);
   l->seconds += MPI_Wtime() - start;
   return status;
 }
@@ -98,7 +99,7 @@ series share_of(load *l, series all) {
 }
 
 void check_calls(load *l, batch_call call, series all, int outcome) {
-  const series stored = call == FIND && outcome == ROOST_ABSENT ? (series){0} : all;
+  const series stored = call == FIND && outcome == ROOST_ABSENT ? (series){} : all;
   const int64_t longest = l->room * rig.ranks;
   for (int64_t done = 0; done < all.n && !case_failed(); done += longest) {
     series part = all;

@@ -8,11 +8,11 @@
 static const int64_t GIB = INT64_C(1) << 30;
 
 /* Whether this run is at full size: on a GPU, and not at --scale tiny. */
-bool at_full_size(void);
+bool at_full_size();
 int64_t sized(int64_t full, int64_t small);
 /* Of the GPU; 0 on the host. */
-int64_t device_bytes(void);
-int64_t free_device_bytes(void);
+int64_t device_bytes();
+int64_t free_device_bytes();
 /* Collective. Skips a case at full size unless every rank sees this much free. */
 bool skip_without_room(int64_t bytes);
 

@@ -133,7 +133,7 @@ TEST(one_rank_sends_another_more_than_2_gib) {
 
 TEST(a_checkpoint_passes_4_gib) {
   const series all = numbers(0, sized((4 * GIB / 16) + 1000001, 300001));
-  struct statvfs disk = {0};
+  struct statvfs disk = {};
   CHECK(statvfs(".", &disk) == 0);
   if (skip_unless_alone(12 * GIB) ||
       skip_if(sum_over_ranks((int64_t)(disk.f_bavail * disk.f_frsize) < 17 * all.n) > 0,
@@ -147,8 +147,8 @@ TEST(a_checkpoint_passes_4_gib) {
   CHECK_OK(roost_save(l.table, path));
   const double saved = MPI_Wtime();
   CHECK_OK(roost_table_destroy(&l.table));
-  CHECK_OK(roost_load(default_context(), path, NULL, &l.table));
-  struct stat file = {0};
+  CHECK_OK(roost_load(default_context(), path, nullptr, &l.table));
+  struct stat file = {};
   CHECK(stat(path, &file) == 0 && file.st_size > 16 * all.n);
   report("%.3f GiB saved in %.1f s and loaded in %.1f s", in_gib(file.st_size), saved - start,
          MPI_Wtime() - saved);
@@ -196,7 +196,7 @@ static void insert_on_a_full_gpu(roost_table_options options) {
   CHECK_OK(call_series(&l, FIND, added, true));
   CHECK(do_work((work){UNFOUND_APPLIED, added, l.arrays, .earlier = outcome}) == 0);
   options.capacity = ADDED;
-  roost_table *second = NULL;
+  roost_table *second = nullptr;
   CHECK_AGREED(roost_table_create(default_context(), &options, &second), ROOST_ERR_MEMORY, 0);
   CHECK_AGREED(roost_reserve(l.table, 2 * ADDED), ROOST_ERR_MEMORY, 0);
 
@@ -221,12 +221,12 @@ TEST(a_full_gpu_fails_a_call_and_loses_nothing) {
 STAGED_TEST(a_failure_of_cuda_is_fatal_and_destroy_returns, STAGE_LAST) {
   if (skip_if(!at_full_size() || rig.ranks > 1, "runs on one GPU rank")) return;
 #if ROOST_WITH_CUDA
-  roost_context *context = new_context(NULL);
+  roost_context *context = new_context(nullptr);
   roost_table *table = new_table(context, kind_options(0));
   int64_t key = 0;
-  CHECK_OK(roost_insert(table, 1, &key, &key, NULL));
+  CHECK_OK(roost_insert(table, 1, &key, &key, nullptr));
   trap_on_gpu();
-  CHECK_STATUS(roost_erase(table, 1, &key, NULL), ROOST_ERR_FATAL);
+  CHECK_STATUS(roost_erase(table, 1, &key, nullptr), ROOST_ERR_FATAL);
   CHECK_SAYS("CUDA failed");
   CHECK_STATUS(roost_size(table, &key), ROOST_ERR_FATAL);
   CHECK_OK(roost_table_destroy(&table));

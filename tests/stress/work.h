@@ -44,7 +44,7 @@ uint64_t work_on_host(const work *w);
 int work_on_gpu(const work *w, uint64_t *sum);
 
 /* Runs a kernel that traps, after which CUDA fails every call of this process. */
-void trap_on_gpu(void);
+void trap_on_gpu();
 
 #ifdef __cplusplus
 }

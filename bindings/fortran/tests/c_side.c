@@ -25,8 +25,8 @@ void copy_bytes(const roost_context *context, void *to, const void *from, int64_
 /* The programs are short, and never free it. */
 void *backend_memory(const roost_context *context, int64_t bytes) {
   ON_GPU(context, {
-    void *memory = NULL;
-    return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : NULL;
+    void *memory = nullptr;
+    return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : nullptr;
   });
   return malloc(bytes);
 }

@@ -4,10 +4,10 @@
 static PyObject *shape_of_rows(Py_ssize_t first, PyObject *rest) {
   Py_ssize_t count = PyTuple_Size(rest);
   PyObject *length = PyLong_FromSsize_t(first);
-  PyObject *shape = length ? PyTuple_New(1 + count) : NULL;
+  PyObject *shape = length ? PyTuple_New(1 + count) : nullptr;
   if (!shape) {
     Py_XDECREF(length);
-    return NULL;
+    return nullptr;
   }
   PyTuple_SetItem(shape, 0, length);
   for (Py_ssize_t i = 0; i < count; i++)
@@ -30,10 +30,10 @@ enum { FLAG_C_CONTIGUOUS = 0x1, FLAG_WRITEABLE = 0x400 };
 
 static bool numpy_address(PyObject *array, void **address) {
   PyObject *capsule = PyObject_GetAttr(array, names.array_struct);
-  const array_interface *interface = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
+  const array_interface *interface = capsule ? PyCapsule_GetPointer(capsule, nullptr) : nullptr;
   if (interface) *address = interface->data;
   Py_XDECREF(capsule);
-  return interface != NULL;
+  return interface != nullptr;
 }
 
 static bool numpy_locate(array_facts *facts) {
@@ -47,13 +47,11 @@ static bool numpy_locate(array_facts *facts) {
   return numpy_address(facts->array, &facts->address);
 }
 
-static PyObject *numpy_make(PyObject *maker, const array_library *library, Py_ssize_t n,
-                            PyObject *row) {
-  (void)library;
+static PyObject *numpy_make(PyObject *maker, const array_library *, Py_ssize_t n, PyObject *row) {
   PyObject *shape = shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE));
-  if (!shape) return NULL;
+  if (!shape) return nullptr;
   PyObject *array =
-      PyObject_CallFunctionObjArgs(maker, shape, PyTuple_GetItem(row, ROW_DTYPE), NULL);
+      PyObject_CallFunctionObjArgs(maker, shape, PyTuple_GetItem(row, ROW_DTYPE), nullptr);
   Py_DECREF(shape);
   return array;
 }
@@ -74,12 +72,10 @@ static bool cupy_locate(array_facts *facts) {
 }
 
 /* The two steps of cupy.ndarray(shape, dtype), whose wrappers take as long again. */
-static PyObject *cupy_make(PyObject *maker, const array_library *library, Py_ssize_t n,
-                           PyObject *row) {
-  (void)library;
+static PyObject *cupy_make(PyObject *maker, const array_library *, Py_ssize_t n, PyObject *row) {
   PyObject *rest = PyTuple_GetItem(row, ROW_SHAPE);
   PyObject *shape = PyTuple_Size(rest) ? shape_of_rows(n, rest) : PyLong_FromSsize_t(n);
-  PyObject *array = shape ? PyObject_CallNoArgs(maker) : NULL;
+  PyObject *array = shape ? PyObject_CallNoArgs(maker) : nullptr;
   if (array &&
       !take_nothing(CALL_METHOD(array, names._init, shape, PyTuple_GetItem(row, ROW_SCALAR))))
     Py_CLEAR(array);
@@ -126,9 +122,10 @@ static PyObject *pytorch_make(PyObject *maker, const array_library *library, Py_
                               PyObject *row) {
   PyObject *dtype =
       translate(library->from_numpy, PyTuple_GetItem(row, ROW_DTYPE), "reject_for_pytorch");
-  PyObject *shape = dtype ? shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE)) : NULL;
+  PyObject *shape = dtype ? shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE)) : nullptr;
   PyObject *strides = PyTuple_GetItem(row, ROW_STRIDES);
-  PyObject *array = shape ? PyObject_CallFunctionObjArgs(maker, shape, strides, dtype, NULL) : NULL;
+  PyObject *array =
+      shape ? PyObject_CallFunctionObjArgs(maker, shape, strides, dtype, nullptr) : nullptr;
   Py_XDECREF(shape);
   Py_XDECREF(dtype);
   return array;
@@ -173,7 +170,7 @@ const array_library *library_for(PyObject *object) {
   for (int i = 0; i < LIBRARIES; i++)
     if (known[i].object == object) return &known[i];
   array_library library = {.object = Py_NewRef(object)};
-  if (!read_library(&library)) return NULL;
+  if (!read_library(&library)) return nullptr;
   known[library.number] = library;
   return &known[library.number];
 }
@@ -197,7 +194,7 @@ static PyObject *make_on(array_place *place, Py_ssize_t n, PyObject *row) {
   int current = gpu;
   if (gpu != HOST && !place->is_current &&
       !take_int(PyObject_CallNoArgs(library->current_gpu), &current))
-    return NULL;
+    return nullptr;
   place->is_current = gpu == current;
   if (!place->is_current)
     return call_python("empty_on_other_gpu", "(OinO)", library->object, gpu, n, row);
@@ -214,7 +211,7 @@ PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **addr
 bool current_stream(const array_library *library, int gpu, void **stream) {
   PyObject *number = PyLong_FromLong(gpu);
   PyObject *current =
-      number ? PyObject_CallFunctionObjArgs(library->current_stream, number, NULL) : NULL;
+      number ? PyObject_CallFunctionObjArgs(library->current_stream, number, nullptr) : nullptr;
   Py_XDECREF(number);
   return ops_of(library)->stream_handle(current, stream);
 }

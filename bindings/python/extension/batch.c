@@ -30,7 +30,7 @@ static bool follow_stream(batch *b, const batch_array *array) {
   if (!check_gpu(b, array)) return false;
   if (library == b->followed) return true;
   b->followed = library;
-  void *current = NULL;
+  void *current = nullptr;
   if (!current_stream(library, gpu, &current)) return false;
   if (!b->has_stream) b->stream = current;
   b->has_stream = true;
@@ -39,7 +39,7 @@ static bool follow_stream(batch *b, const batch_array *array) {
 }
 
 static bool use_stream(const batch *b) {
-  void *context = NULL;
+  void *context = nullptr;
   if (!take_handle(PyObject_GetAttr(b->context, names._handle), &context)) return false;
   roost_context_set_stream(context, b->stream);
   return true;
@@ -51,7 +51,7 @@ static bool use_stream(const batch *b) {
 static bool inspect(const batch *b, batch_array *array, PyObject *given, bool written) {
   array_facts *facts = &array->facts;
   PyObject *library = PyDict_GetItem(library_by_type, (PyObject *)Py_TYPE(given));
-  PyObject *adopted = NULL;
+  PyObject *adopted = nullptr;
   if (!library) {
     adopted = call_python("adopt_for", "(OOOi)", b->context, array->name, given, written);
     if (!adopted) return false;
@@ -131,7 +131,7 @@ static PyObject *add_argument(batch *b, PyObject *argument, array_use use) {
 
   if (use != KEYS) array->rows = use == ROOM ? b->scalar : b->keys->rows + (use == OFFSETS);
   if (use < ANSWER || given != Py_None)
-    return accept(b, array, given, row, use) ? Py_NewRef(given) : NULL;
+    return accept(b, array, given, row, use) ? Py_NewRef(given) : nullptr;
   return new_array(&b->place, array->rows, row, &array->facts.address);
 }
 

@@ -55,10 +55,10 @@ static roost_status call_library(call_name call, void *handle, const batch *b) {
 
 /* Hands the exception to Python, which tells the other ranks, and raises the one they all get. */
 static PyObject *fail_call(PyObject *context, call_name call) {
-  if (!PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
-  PyObject *type = NULL;
-  PyObject *problem = NULL;
-  PyObject *traceback = NULL;
+  if (!PyErr_ExceptionMatches(PyExc_Exception)) return nullptr;
+  PyObject *type = nullptr;
+  PyObject *problem = nullptr;
+  PyObject *traceback = nullptr;
   PyErr_Fetch(&type, &problem, &traceback);
   PyErr_NormalizeException(&type, &problem, &traceback);
   if (traceback) PyException_SetTraceback(problem, traceback);
@@ -69,16 +69,15 @@ static PyObject *fail_call(PyObject *context, call_name call) {
   return result;
 }
 
-static PyObject *run(PyObject *module, PyObject *const *given, Py_ssize_t count) {
-  (void)module;
+static PyObject *run(PyObject *, PyObject *const *given, Py_ssize_t count) {
   enum { CONTEXT, HANDLE, CALL, SCALAR, ARGUMENTS };
-  void *handle = NULL;
-  if (!take_handle(Py_NewRef(given[HANDLE]), &handle)) return NULL;
+  void *handle = nullptr;
+  if (!take_handle(Py_NewRef(given[HANDLE]), &handle)) return nullptr;
   if (!handle) return call_python("reject_closed_table", "()");
   call_name call = (call_name)PyLong_AsLong(given[CALL]);
   batch b = {.context = given[CONTEXT], .scalar = PyLong_AsSsize_t(given[SCALAR])};
 
-  PyObject *result = NULL;
+  PyObject *result = nullptr;
   if (batch_prepare(&b, given + ARGUMENTS, (int)count - ARGUMENTS)) {
     PyThreadState *thread = PyEval_SaveThread();
     roost_status status = call_library(call, handle, &b);
@@ -93,36 +92,34 @@ static PyObject *run(PyObject *module, PyObject *const *given, Py_ssize_t count)
   return result;
 }
 
-static PyObject *follow(PyObject *module, PyObject *given) {
-  (void)module;
-  batch b = {0};
-  PyObject *name = NULL;
-  PyObject *like = NULL;
-  if (!PyArg_ParseTuple(given, "OUO", &b.context, &name, &like)) return NULL;
-  PyObject *place = NULL;
+static PyObject *follow(PyObject *, PyObject *given) {
+  batch b = {};
+  PyObject *name = nullptr;
+  PyObject *like = nullptr;
+  if (!PyArg_ParseTuple(given, "OUO", &b.context, &name, &like)) return nullptr;
+  PyObject *place = nullptr;
   if (batch_prepare_like(&b, name, like))
     place = Py_BuildValue("Oi", b.keys->facts.library->object, b.keys->facts.gpu);
   batch_release(&b);
   return place;
 }
 
-static PyObject *empty(PyObject *module, PyObject *given) {
-  (void)module;
-  PyObject *library = NULL;
-  PyObject *row = NULL;
+static PyObject *empty(PyObject *, PyObject *given) {
+  PyObject *library = nullptr;
+  PyObject *row = nullptr;
   int gpu = HOST;
   Py_ssize_t n = 0;
-  if (!PyArg_ParseTuple(given, "OinO", &library, &gpu, &n, &row)) return NULL;
+  if (!PyArg_ParseTuple(given, "OinO", &library, &gpu, &n, &row)) return nullptr;
   array_place place = {library_for(library), gpu, false};
-  void *address = NULL;
-  PyObject *array = place.library ? new_array(&place, n, row, &address) : NULL;
-  return array ? Py_BuildValue("NN", array, PyLong_FromVoidPtr(address)) : NULL;
+  void *address = nullptr;
+  PyObject *array = place.library ? new_array(&place, n, row, &address) : nullptr;
+  return array ? Py_BuildValue("NN", array, PyLong_FromVoidPtr(address)) : nullptr;
 }
 
-static PyMethodDef functions[] = {{"run", (PyCFunction)(void (*)(void))run, METH_FASTCALL, NULL},
-                                  {"follow", follow, METH_VARARGS, NULL},
-                                  {"empty", empty, METH_VARARGS, NULL},
-                                  {0}};
+static PyMethodDef functions[] = {{"run", (PyCFunction)(void (*)())run, METH_FASTCALL, nullptr},
+                                  {"follow", follow, METH_VARARGS, nullptr},
+                                  {"empty", empty, METH_VARARGS, nullptr},
+                                  {}};
 
 static bool add_constants(PyObject *module) {
 #define CONSTANT(name) \
@@ -143,11 +140,11 @@ static bool add_constants(PyObject *module) {
   return true;
 }
 
-PyMODINIT_FUNC PyInit__batch(void) { /* NOLINT(misc-use-internal-linkage): Python looks it up */
+PyMODINIT_FUNC PyInit__batch() { /* NOLINT(misc-use-internal-linkage): Python looks it up */
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "roost._batch", .m_size = -1,
                                    .m_methods = functions};
-  library_by_type = intern_names() ? PyDict_New() : NULL;
-  PyObject *module = library_by_type ? PyModule_Create(&definition) : NULL;
+  library_by_type = intern_names() ? PyDict_New() : nullptr;
+  PyObject *module = library_by_type ? PyModule_Create(&definition) : nullptr;
   if (module && (!add_constants(module) ||
                  PyModule_AddObjectRef(module, "library_by_type", library_by_type) < 0))
     Py_CLEAR(module);

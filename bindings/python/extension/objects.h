@@ -6,7 +6,6 @@
 #define ROOST_PYTHON_OBJECTS_H
 
 #include <Python.h>
-#include <stdbool.h>
 
 /* The attributes that every call reads. Looking one up by a C string would take far longer. */
 /* clang-format off */
@@ -23,18 +22,18 @@ typedef struct {
 } interned_names;
 extern interned_names names;
 
-bool intern_names(void);
+bool intern_names();
 
 /* Calls a function of the module roost._call, with arguments as Py_BuildValue takes them. */
 PyObject *call_python(const char *function, const char *format, ...);
 
-#define CALL_METHOD(object, ...) PyObject_CallMethodObjArgs(object, __VA_ARGS__, NULL)
+#define CALL_METHOD(object, ...) PyObject_CallMethodObjArgs(object, __VA_ARGS__, nullptr)
 
 /* These use up the reference to an object that was just fetched, and pass on a failure to do so. */
 
 static inline bool take_nothing(PyObject *object) {
   Py_XDECREF(object);
-  return object != NULL;
+  return object != nullptr;
 }
 
 static inline bool take_flag(PyObject *object, bool *flag) {
@@ -52,13 +51,13 @@ static inline bool take_int(PyObject *object, int *number) {
 /* None is the null address. */
 static inline bool take_address(PyObject *object, void **address) {
   if (!object) return false;
-  *address = object == Py_None ? NULL : PyLong_AsVoidPtr(object);
+  *address = object == Py_None ? nullptr : PyLong_AsVoidPtr(object);
   Py_DECREF(object);
   return *address || !PyErr_Occurred();
 }
 
 static inline PyObject *take_attribute(PyObject *object, PyObject *name) {
-  if (!object) return NULL;
+  if (!object) return nullptr;
   PyObject *attribute = PyObject_GetAttr(object, name);
   Py_DECREF(object);
   return attribute;

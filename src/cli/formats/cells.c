@@ -10,7 +10,7 @@ static bool starts_with(span s, const char *prefix) {
   return length_of(s) >= strlen(prefix) && memcmp(s.begin, prefix, strlen(prefix)) == 0;
 }
 
-static bool contains(span s, char c) { return memchr(s.begin, c, length_of(s)) != NULL; }
+static bool contains(span s, char c) { return memchr(s.begin, c, length_of(s)) != nullptr; }
 
 static span trimmed(span s) {
   while (s.begin < s.end && is_blank(*s.begin)) s.begin++;
@@ -72,14 +72,14 @@ static const char *closing_quote(const char *opening, const char *end) {
     if (p + 1 == end || p[1] != *opening) return p;
     p++;
   }
-  return NULL;
+  return nullptr;
 }
 
 /* Takes the cell at p, and returns the separator after it or the end. */
 static const char *take_cell(const char *p, const char *end, cells *out) {
   while (p < end && *p == ' ') p++;
   const char *begin = p;
-  const char *closing = NULL;
+  const char *closing = nullptr;
   if (p < end && *p == '"') {
     closing = closing_quote(p, end);
     if (!closing) out->fault = "a quote is not closed; a cell cannot go on over several lines";
@@ -104,7 +104,7 @@ void cells_split(span content, char separator, cells *out) {
   out->count = out->last_numeric = 0;
   out->blank = true;
   out->separator = separator;
-  out->fault = NULL;
+  out->fault = nullptr;
   for (const char *p = content.begin; p <= content.end; p++) {
     if (out->count == MAX_COLUMNS) {
       out->fault = "the line has more than 4096 columns";

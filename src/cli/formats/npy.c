@@ -17,7 +17,7 @@ static const char *skip_spaces(const char *p) { return p + strspn(p, " "); }
 /* Where the value of a key begins; an empty text if the key is missing. */
 static const char *value_of(const char *header, const char *key) {
   const char *p = strstr(header, key);
-  p = p ? strchr(p, ':') : NULL;
+  p = p ? strchr(p, ':') : nullptr;
   return p ? skip_spaces(p + 1) : "";
 }
 
@@ -162,7 +162,7 @@ static number integer_of(const item *it, int size, bool is_signed) {
 }
 
 static inline item item_at(const char *bytes, int size, bool swapped) {
-  item it = {{0}};
+  item it = {{}};
   if (!swapped)
     memcpy(it.bytes, bytes, (size_t)size);
   else
@@ -170,9 +170,9 @@ static inline item item_at(const char *bytes, int size, bool swapped) {
   return it;
 }
 
-static inline __attribute__((always_inline)) void read_items(const char *items, size_t stride,
-                                                             const npy_format *format, int size,
-                                                             int field, rows *r) {
+[[gnu::always_inline]] static inline void read_items(const char *items, size_t stride,
+                                                     const npy_format *format, int size, int field,
+                                                     rows *r) {
   for (int64_t row = 0; row < r->count; row++, items += stride) {
     item it = item_at(items, size, format->swapped);
     number n =

@@ -96,7 +96,7 @@ static const char *scan_word(const char *p, number *n) {
     *n = (number){.kind = NUMBER_REAL, .real = words[i][0] == 'n' ? NAN : infinite};
     return p + strlen(words[i]);
   }
-  return NULL;
+  return nullptr;
 }
 
 static void finish_long_integer(const char *digits, const char *end, number *n) {
@@ -139,7 +139,7 @@ const char *number_scan_rest(const char *digits, const char *point, const char *
   n->decimal_mark = has_point ? '.' : '\0';
   if (!has_safe_digits(digits, point, end) || !scale_quickly(n->magnitude, exponent, &n->real)) {
     errno = 0;
-    n->real = strtod(digits, NULL);
+    n->real = strtod(digits, nullptr);
     if (errno == ERANGE && (n->real == 0 || isinf(n->real))) n->kind = NUMBER_OUT_OF_RANGE;
   }
   n->real = with_sign(n->real, n->negative);
@@ -168,7 +168,7 @@ static char *print_real(char *out, double value, bool single) {
   int most = single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
   for (int digits = single ? FLT_DIG : DBL_DIG;; digits++) {
     int length = snprintf(out, NUMBER_TEXT_SIZE, "%.*g", digits, value);
-    if (digits == most || (single ? strtof(out, NULL) : strtod(out, NULL)) == value)
+    if (digits == most || (single ? strtof(out, nullptr) : strtod(out, nullptr)) == value)
       return out + length;
   }
 }

@@ -6,13 +6,12 @@
 #include <endian.h>
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 /* For what runs once a number: a call would move its parts from registers to memory. */
-#define NUMBER_INLINE static inline __attribute__((always_inline))
+#define NUMBER_INLINE [[gnu::always_inline]] static inline
 
 typedef enum { NUMBER_INTEGER, NUMBER_REAL, NUMBER_OUT_OF_RANGE } number_kind;
 

@@ -16,7 +16,7 @@ bool problem_note(problem *p, int64_t line, const char *format, ...) {
 }
 
 excerpt excerpt_of(const char *begin, const char *end) {
-  excerpt e = {{0}};
+  excerpt e = {{}};
   size_t length = (size_t)(end - begin);
   if (length > sizeof e.text - sizeof "...") {
     length = sizeof e.text - sizeof "...";

@@ -2,7 +2,6 @@
 #ifndef ROOST_CLI_PROBLEM_H
 #define ROOST_CLI_PROBLEM_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { PROBLEM_SIZE = 1024 };
@@ -15,8 +14,7 @@ typedef struct {
 } problem;
 
 /* Of several problems the earliest is kept. Returns false, for `return problem_note(...)`. */
-bool problem_note(problem *p, int64_t line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] bool problem_note(problem *p, int64_t line, const char *format, ...);
 
 /* A piece of input, cut short and made safe to print. */
 typedef struct {

@@ -18,7 +18,7 @@ bool rows_create(rows *r, const selection *s, int64_t bytes) {
   size_t field_size = (size_t)rows_room(s, bytes) * sizeof(uint64_t);
   r->selection = s;
   r->keys = malloc(field_size * (size_t)s->keys);
-  r->values = s->values ? malloc(field_size * (size_t)s->values) : NULL;
+  r->values = s->values ? malloc(field_size * (size_t)s->values) : nullptr;
   rows_clear(r);
   return r->keys && (r->values || !s->values);
 }

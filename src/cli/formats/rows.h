@@ -37,7 +37,7 @@ typedef enum {
   TRAIT_COUNT
 } trait;
 
-#define NEVER INT64_MAX
+constexpr int64_t NEVER = INT64_MAX;
 
 typedef struct {
   const selection *selection;

@@ -60,7 +60,7 @@ static void split_best(span content, const text_options *options, int key_column
 static bool check_named_row(line_cursor c, char separator, cells *scratch, problem *p) {
   int64_t line = c.number;
   excerpt shown = excerpt_of(c.content.begin, c.content.end);
-  problem later = {0}; /* found again when the rows are read */
+  problem later = {}; /* found again when the rows are read */
   while (advance(&c, &later)) {
     cells_split(c.content, separator, scratch);
     if (scratch->blank) continue;

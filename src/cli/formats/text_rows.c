@@ -29,18 +29,18 @@ static bool has_control_character(span cell) {
 static const char *read_cell(span cell, char separator, const text_format *format, number *n) {
   if (!cell_number(cell, n)) {
     if (has_control_character(cell)) return "has a control character, which is shown as a blank";
-    bool has_comma = memchr(cell.begin, ',', (size_t)(cell.end - cell.begin)) != NULL;
+    bool has_comma = memchr(cell.begin, ',', (size_t)(cell.end - cell.begin)) != nullptr;
     return has_comma && cell_starts_like_number(cell)
                ? "is not a number; write it without thousands separators, and keep to one "
                  "separator between columns"
                : "is not a number";
   }
-  if (n->kind != NUMBER_REAL) return NULL;
+  if (n->kind != NUMBER_REAL) return nullptr;
   if (format->options.decimal_comma)
-    return n->decimal_mark == '.' ? "has a point, though --decimal-comma was given" : NULL;
+    return n->decimal_mark == '.' ? "has a point, though --decimal-comma was given" : nullptr;
   if (n->decimal_mark == ',' && (separator == ' ' || may_group_thousands(cell)))
     return "has a comma that may be decimal or not; pass --decimal-comma if it is";
-  return NULL;
+  return nullptr;
 }
 
 static bool store_cell(const cells *row, int field, const text_format *format, rows *r) {
@@ -77,20 +77,20 @@ static bool check_width(const cells *row, const text_format *format, rows *r) {
 /* Returns the end of the line, or null with a problem. */
 static const char *read_any_line(const char *p, const text_format *format, rows *r) {
   span line;
-  if (!line_at(p, r->lines, &line, &r->problem)) return NULL;
+  if (!line_at(p, r->lines, &line, &r->problem)) return nullptr;
   cells row;
   cells_split(line_content(line), format->separator, &row);
   if (row.fault) {
     problem_note(&r->problem, r->lines, "%s", row.fault);
-    return NULL;
+    return nullptr;
   }
   if (row.blank) {
     if (line_is_comment(line) && r->comments++ == 0) r->first_comment_line = r->lines;
     return line.end;
   }
   for (int field = 0; field < selection_fields(r->selection); field++)
-    if (!store_cell(&row, field, format, r)) return NULL;
-  if (!check_width(&row, format, r)) return NULL;
+    if (!store_cell(&row, field, format, r)) return nullptr;
+  if (!check_width(&row, format, r)) return nullptr;
   r->count++;
   return line.end;
 }
@@ -154,18 +154,18 @@ NUMBER_INLINE const char *scan_plain_cell(const char *p, const char *limit,
   if (n) {
     p = number_scan_in(p, limit, often_signed, n);
   } else {
-    if (layout->separator == ' ' && is_line_end(*p)) return NULL;
+    if (layout->separator == ' ' && is_line_end(*p)) return nullptr;
     while (!layout->ends_word[(unsigned char)*p]) p++;
   }
   if (!p || !quoted) return p;
-  return *p == '"' ? p + 1 : NULL;
+  return *p == '"' ? p + 1 : nullptr;
 }
 
 /* Passes over cells and the separator after each. */
 static const char *skip_plain_cells(const char *p, int count, const plain_layout *layout) {
   for (; count > 0; count--, p++) {
-    p = scan_plain_cell(p, p, layout, false, NULL);
-    if (!p || *p != layout->separator) return NULL;
+    p = scan_plain_cell(p, p, layout, false, nullptr);
+    if (!p || *p != layout->separator) return nullptr;
   }
   return p;
 }
@@ -175,29 +175,30 @@ static const char *skip_plain_cells(const char *p, int count, const plain_layout
 NUMBER_INLINE const char *read_plain_line(const char *line, const char *limit,
                                           const plain_layout *layout, const rows *r, int64_t row) {
   const char *cell = line;
-  const char *p = NULL;
+  const char *p = nullptr;
   for (const plain_step *step = layout->steps;;) {
     if (step->unused_before > 0) cell = skip_plain_cells(cell, step->unused_before, layout);
     number n;
     unsigned traits = r->traits[step->field];
     bool often_signed = traits & (1U << TRAIT_NEGATIVE | 1U << TRAIT_REAL);
-    p = cell ? scan_plain_cell(cell, limit, layout, often_signed, &n) : NULL;
-    if (!p) return NULL;
+    p = cell ? scan_plain_cell(cell, limit, layout, often_signed, &n) : nullptr;
+    if (!p) return nullptr;
     field_value value = field_of_number(&n, step->is_key, step->as_real);
-    if (value.traits & ~traits) return NULL;
+    if (value.traits & ~traits) return nullptr;
     step->cells[row * step->stride] = value.bits;
     if (step++->is_last) break;
     if (step->unused_before < 0) continue;
-    if (*p != layout->separator) return NULL;
+    if (*p != layout->separator) return nullptr;
     cell = p + 1;
   }
   if (layout->unused_after > 0) {
-    p = *p == layout->separator ? skip_plain_cells(p + 1, layout->unused_after - 1, layout) : NULL;
-    if (p) p = scan_plain_cell(p, p, layout, false, NULL);
-    if (!p) return NULL;
+    p = *p == layout->separator ? skip_plain_cells(p + 1, layout->unused_after - 1, layout)
+                                : nullptr;
+    if (p) p = scan_plain_cell(p, p, layout, false, nullptr);
+    if (!p) return nullptr;
   }
   while (*p == ' ') p++;
-  return is_line_end(*p) && p - line <= MAX_LINE ? p : NULL;
+  return is_line_end(*p) && p - line <= MAX_LINE ? p : nullptr;
 }
 
 /* Returns the first line that is not plain, or that begins beyond the share. */

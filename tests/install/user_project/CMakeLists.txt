@@ -1,5 +1,5 @@
 # A user's project in one language. It finds an installed Roost, or fetches the one at ROOST_URL.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(user LANGUAGES ${LANGUAGE})
 
 if(ROOST_URL)

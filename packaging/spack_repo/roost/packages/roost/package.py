@@ -18,12 +18,14 @@ class Roost(CMakePackage, CudaPackage):
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+cuda")
     depends_on("fortran", type="build", when="+fortran")
-    depends_on("cmake@3.22:", type="build")
+    depends_on("cmake@4.4:", type="build")
     depends_on("mpi@3:")
-    depends_on("cuda@12.5:", when="+cuda")
+    depends_on("cuda@13:", when="+cuda")
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"nccl +cuda cuda_arch={arch}", when=f"+nccl cuda_arch={arch}")
 
+    conflicts("%gcc@:15")
+    conflicts("%clang@:21")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPUs, such as cuda_arch=90")
 
     def cmake_args(self) -> list[str]:
