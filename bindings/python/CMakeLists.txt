@@ -17,6 +17,9 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/roost)
 add_library(roost_python MODULE
   extension/arrays.c extension/batch.c extension/module.c extension/objects.c)
 target_compile_definitions(roost_python PRIVATE Py_LIMITED_API=0x030A0000)
+# A call is mostly calls into Python, so their cost shows beside a GPU's find.
+target_compile_options(roost_python PRIVATE -fno-plt)
+set_property(TARGET roost_python PROPERTY INTERPROCEDURAL_OPTIMIZATION ON)
 target_link_libraries(roost_python PRIVATE roost Python3::Module)
 set_target_properties(roost_python PROPERTIES
   PREFIX "" OUTPUT_NAME _batch SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package}

@@ -1,5 +1,7 @@
 #include "arrays.h"
 
+#include "dlpack.h"
+
 /* (first, *rest) */
 static PyObject *shape_of_rows(Py_ssize_t first, PyObject *rest) {
   Py_ssize_t count = PyTuple_Size(rest);
@@ -15,6 +17,11 @@ static PyObject *shape_of_rows(Py_ssize_t first, PyObject *rest) {
   return shape;
 }
 
+static bool read_shape(array_facts *facts) {
+  facts->shape = PyObject_GetAttr(facts->array, names.shape);
+  return facts->shape && PyTuple_Size(facts->shape) >= 0;
+}
+
 /* ---- NumPy ---- */
 
 /* The C side of NumPy's array interface, which spares the build NumPy's headers. */
@@ -28,7 +35,7 @@ typedef struct {
 
 enum { FLAG_C_CONTIGUOUS = 0x1, FLAG_WRITEABLE = 0x400 };
 
-static bool numpy_address(PyObject *array, void **address) {
+static bool numpy_address(const array_library *, PyObject *array, void **address) {
   PyObject *capsule = PyObject_GetAttr(array, names.array_struct);
   const array_interface *interface = capsule ? PyCapsule_GetPointer(capsule, nullptr) : nullptr;
   if (interface) *address = interface->data;
@@ -44,7 +51,7 @@ static bool numpy_locate(array_facts *facts) {
   facts->contiguous = flags & FLAG_C_CONTIGUOUS;
   facts->read_only = !(flags & FLAG_WRITEABLE);
   facts->gpu = HOST;
-  return numpy_address(facts->array, &facts->address);
+  return read_shape(facts) && numpy_address(facts->library, facts->array, &facts->address);
 }
 
 static PyObject *numpy_make(PyObject *maker, const array_library *, Py_ssize_t n, PyObject *row) {
@@ -58,7 +65,7 @@ static PyObject *numpy_make(PyObject *maker, const array_library *, Py_ssize_t n
 
 /* ---- CuPy ---- */
 
-static bool cupy_address(PyObject *array, void **address) {
+static bool cupy_address(const array_library *, PyObject *array, void **address) {
   return take_address(take_attribute(PyObject_GetAttr(array, names.data), names.ptr), address);
 }
 
@@ -68,7 +75,7 @@ static bool cupy_locate(array_facts *facts) {
   return take_flag(PyObject_GetAttr(array, names._c_contiguous), &facts->contiguous) &&
          take_int(take_attribute(PyObject_GetAttr(array, names.data), names.device_id),
                   &facts->gpu) &&
-         cupy_address(array, &facts->address);
+         cupy_address(facts->library, array, &facts->address) && read_shape(facts);
 }
 
 /* The two steps of cupy.ndarray(shape, dtype), whose wrappers take as long again. */
@@ -94,28 +101,67 @@ static PyObject *translate(PyObject *table, PyObject *dtype, const char *rejecti
   return translated ? Py_NewRef(translated) : call_python(rejection, "(O)", dtype);
 }
 
-static bool pytorch_address(PyObject *array, void **address) {
-  return take_address(CALL_METHOD(array, names.data_ptr), address);
+static bool read_tensor(const array_library *library, PyObject *array, dlpack_tensor *tensor) {
+  const dlpack_exchange *exchange = PyCapsule_GetPointer(library->exchange, "dlpack_exchange_api");
+  if (!exchange) return false;
+  if (exchange->major_version != 1) {
+    PyErr_SetString(PyExc_TypeError, "this PyTorch has a later DLPack than Roost knows");
+    return false;
+  }
+  if (exchange->read_tensor(array, tensor) == 0 &&
+      (tensor->device_type == DLPACK_CPU || tensor->device_type == DLPACK_CUDA))
+    return true;
+  PyErr_Clear(); /* PyTorch's message is a stack trace */
+  take_nothing(call_python("reject_tensor", "(O)", array));
+  return false;
 }
 
-static bool pytorch_device(PyObject *array, int *gpu) {
-  bool is_cuda = false;
-  if (!take_flag(PyObject_GetAttr(array, names.is_cuda), &is_cuda)) return false;
-  if (is_cuda) return take_int(CALL_METHOD(array, names.get_device), gpu);
-  *gpu = HOST;
-  bool is_cpu = false;
-  return take_flag(PyObject_GetAttr(array, names.is_cpu), &is_cpu) &&
-         (is_cpu || take_nothing(call_python("reject_device", "(O)", array)));
+/* conj() only marks a tensor, and so does taking every other number of that with imag. */
+static bool may_be_lazy(const dlpack_tensor *tensor) {
+  return tensor->type_code == DLPACK_COMPLEX ||
+         (tensor->axes > 0 && tensor->strides[tensor->axes - 1] != 1);
+}
+
+static bool pytorch_address(const array_library *library, PyObject *array, void **address) {
+  dlpack_tensor tensor;
+  if (!read_tensor(library, array, &tensor)) return false;
+  *address = tensor.data + tensor.byte_offset;
+  return true;
+}
+
+/* An axis of one element may have any stride, and an empty tensor any at all. */
+static bool is_contiguous(const dlpack_tensor *tensor) {
+  bool packed = true;
+  int64_t elements = 1;
+  for (int axis = tensor->axes - 1; axis >= 0; axis--) {
+    packed &= tensor->extents[axis] == 1 || tensor->strides[axis] == elements;
+    elements *= tensor->extents[axis];
+  }
+  return packed || elements == 0;
+}
+
+static PyObject *shape_of_tensor(const dlpack_tensor *tensor) {
+  PyObject *shape = PyTuple_New(tensor->axes);
+  for (int axis = 0; shape && axis < tensor->axes; axis++) {
+    PyObject *extent = PyLong_FromLongLong(tensor->extents[axis]);
+    if (!extent || PyTuple_SetItem(shape, axis, extent) < 0) Py_CLEAR(shape);
+  }
+  return shape;
 }
 
 static bool pytorch_locate(array_facts *facts) {
-  if (!pytorch_device(facts->array, &facts->gpu)) return false;
   PyObject *theirs = facts->dtype;
   facts->dtype = translate(facts->library->to_numpy, theirs, "reject_pytorch_dtype");
   Py_DECREF(theirs);
-  return facts->dtype &&
-         take_flag(CALL_METHOD(facts->array, names.is_contiguous), &facts->contiguous) &&
-         pytorch_address(facts->array, &facts->address);
+  if (!facts->dtype) return false;
+  dlpack_tensor tensor;
+  if (!read_tensor(facts->library, facts->array, &tensor)) return false;
+  facts->gpu = tensor.device_type == DLPACK_CUDA ? tensor.device : HOST;
+  facts->address = tensor.data + tensor.byte_offset;
+  facts->contiguous = is_contiguous(&tensor);
+  facts->shape = shape_of_tensor(&tensor);
+  return facts->shape && (!may_be_lazy(&tensor) ||
+                          take_nothing(call_python("check_resolved", "(O)", facts->array)));
 }
 
 static PyObject *pytorch_make(PyObject *maker, const array_library *library, Py_ssize_t n,
@@ -135,7 +181,7 @@ static PyObject *pytorch_make(PyObject *maker, const array_library *library, Py_
 
 typedef struct {
   bool (*locate)(array_facts *facts);
-  bool (*address)(PyObject *array, void **address);
+  bool (*address)(const array_library *library, PyObject *array, void **address);
   /* maker is the library's new_on_host or new_on_gpu. */
   PyObject *(*make)(PyObject *maker, const array_library *library, Py_ssize_t n, PyObject *row);
   /* Takes what the library's current_stream gives. */
@@ -162,7 +208,8 @@ static bool read_library(array_library *library) {
 #define READ_ATTRIBUTE(name) (library->name = PyObject_GetAttrString(library->object, #name))
   return take_int(PyObject_GetAttrString(library->object, "number"), &library->number) &&
          READ_ATTRIBUTE(new_on_host) && READ_ATTRIBUTE(new_on_gpu) && READ_ATTRIBUTE(current_gpu) &&
-         READ_ATTRIBUTE(current_stream) && READ_ATTRIBUTE(to_numpy) && READ_ATTRIBUTE(from_numpy);
+         READ_ATTRIBUTE(current_stream) && READ_ATTRIBUTE(to_numpy) && READ_ATTRIBUTE(from_numpy) &&
+         READ_ATTRIBUTE(exchange);
 }
 
 const array_library *library_for(PyObject *object) {
@@ -176,8 +223,6 @@ const array_library *library_for(PyObject *object) {
 }
 
 bool describe_array(array_facts *facts) {
-  facts->shape = PyObject_GetAttr(facts->array, names.shape);
-  if (!facts->shape || PyTuple_Size(facts->shape) < 0) return false;
   facts->dtype = PyObject_GetAttr(facts->array, names.dtype);
   return facts->dtype && ops_of(facts->library)->locate(facts);
 }
@@ -204,7 +249,7 @@ static PyObject *make_on(array_place *place, Py_ssize_t n, PyObject *row) {
 
 PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **address) {
   PyObject *array = make_on(place, n, row);
-  if (array && !ops_of(place->library)->address(array, address)) Py_CLEAR(array);
+  if (array && !ops_of(place->library)->address(place->library, array, address)) Py_CLEAR(array);
   return array;
 }
 

@@ -16,7 +16,8 @@ enum { ROW_DTYPE, ROW_SHAPE, ROW_SIZE, ROW_STRIDES, ROW_SCALAR };
 /* An object of _libraries.py, with the attributes that calls need at hand. It is never freed. */
 typedef struct {
   PyObject *object;
-  PyObject *new_on_host, *new_on_gpu, *current_gpu, *current_stream, *to_numpy, *from_numpy;
+  PyObject *new_on_host, *new_on_gpu, *current_gpu, *current_stream;
+  PyObject *to_numpy, *from_numpy, *exchange;
   int number;
 } array_library;
 

@@ -10,9 +10,8 @@
 /* The attributes that every call reads. Looking one up by a C string would take far longer. */
 /* clang-format off */
 #define FOR_EACH_NAME(X)                                                                      \
-  X(_c_contiguous) X(_chosen_stream) X(_handle) X(_init) X(data) X(data_ptr) X(device_id)     \
-  X(dtype) X(flags) X(get_device) X(gpu) X(is_contiguous) X(is_cpu) X(is_cuda) X(num) X(ptr)  \
-  X(shape) X(value)
+  X(_c_contiguous) X(_chosen_stream) X(_handle) X(_init) X(data) X(device_id) X(dtype)        \
+  X(flags) X(gpu) X(num) X(ptr) X(shape) X(value)
 /* clang-format on */
 
 #define DECLARE_NAME(name) PyObject *name;

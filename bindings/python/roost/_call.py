@@ -82,8 +82,17 @@ def reject_values() -> NoReturn:
     raise ArgumentError("a set has no values; give the table a value_dtype")
 
 
-def reject_device(tensor: Any) -> NoReturn:
+def reject_tensor(tensor: Any) -> NoReturn:
+    if tensor.is_cpu or tensor.is_cuda:
+        raise ArgumentError("a tensor has no plain memory; pass a dense one")
     raise ArgumentError(f"a tensor is on {tensor.device}; move it to the CPU or to CUDA")
+
+
+def check_resolved(tensor: Any) -> None:
+    if tensor.is_conj() or tensor.is_neg():
+        raise ArgumentError(
+            "a tensor's signs are not yet in its memory; pass its resolve_conj().resolve_neg()"
+        )
 
 
 def reject_pytorch_dtype(dtype: Any) -> NoReturn:

@@ -30,6 +30,7 @@ class Library:
     current_stream: Any = None
     to_numpy: dict[Any, Any] | None = None
     from_numpy: dict[Any, Any] | None = None
+    exchange: Any = None
 
 
 class GpuLibrary(Library):
@@ -64,6 +65,9 @@ class PyTorch(GpuLibrary):
     make_contiguous = "{name}.contiguous()"
 
     def __init__(self, torch: Any) -> None:
+        if torch.__version__ < "2.11":  # PyTorch's own type, which compares as a version
+            raise ArgumentError(f"PyTorch is version {torch.__version__}, but 2.11 is needed")
+        self.exchange = torch.Tensor.__dlpack_c_exchange_api__
         self._cuda = torch.cuda
         self.device = torch.cuda.device
         # What PyTorch's own compiled kernels call. The public ways pass through its dispatcher

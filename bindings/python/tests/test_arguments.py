@@ -71,11 +71,32 @@ def test_tensors_that_cannot_be_used(context, table):
     for bad, word in (
         (torch.zeros(4, dtype=torch.bfloat16), "bfloat16"),
         (torch.zeros(4, dtype=torch.int64, device="meta"), "on meta"),
+        (torch.from_numpy(GOOD).to_sparse(), "dense"),
     ):
         with last_rank_is_blamed(word):
             table.find(bad if LAST else GOOD)
     with roost.Table(context, np.int64, "S8") as texts, last_rank_is_blamed("no dtype |S8"):
         texts.find(torch.from_numpy(GOOD) if LAST else GOOD)
+
+
+def test_a_pending_conjugation_is_not_lost(context):
+    torch = pytest.importorskip("torch")
+    key, number = GOOD[:1], torch.tensor([1 + 2j], dtype=torch.complex128)
+    for lazy in (number.conj(), number.conj().imag):
+        resolved = lazy.resolve_conj().resolve_neg()
+        with roost.Table(context, np.int64, lazy.dtype) as table:
+            with last_rank_is_blamed("resolve_conj"):
+                table.insert(key, lazy if LAST else resolved)
+            table.insert(key, resolved)
+            assert table.find(key)[0].tolist() == resolved.tolist()
+
+
+def test_a_stride_that_is_never_taken_does_not_matter(context, kind):
+    rows = kind.of([[1, 2], [3, 4], [5, 6]], np.int64)
+    with roost.Table(context, (np.int64, 2)) as table:
+        table.insert(rows[:0:2])
+        table.insert(rows[1::2])
+        assert kind.list(table.contains(rows)) == [False, True, False]
 
 
 def test_calls_keep_no_references(table, kind):
