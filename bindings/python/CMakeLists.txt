@@ -29,6 +29,8 @@ if(SKBUILD)
   # A wheel holds no links, so the library gets one plain name.
   set_property(TARGET roost PROPERTY VERSION)
   set_property(TARGET roost PROPERTY SOVERSION)
+  # A process has one NCCL, and PyTorch fails to load after an older one than pip installed for it.
+  set_property(TARGET roost PROPERTY INSTALL_RPATH $ORIGIN/../nvidia/nccl/lib)
   install(TARGETS roost roost_python LIBRARY DESTINATION roost COMPONENT python)
   return()
 endif()
