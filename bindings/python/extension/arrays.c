@@ -101,6 +101,10 @@ static PyObject *translate(PyObject *table, PyObject *dtype, const char *rejecti
   return translated ? Py_NewRef(translated) : call_python(rejection, "(O)", dtype);
 }
 
+static bool is_usable(int device_type) {
+  return device_type == DLPACK_CPU || device_type == DLPACK_CUDA || device_type == DLPACK_PINNED;
+}
+
 static bool read_tensor(const array_library *library, PyObject *array, dlpack_tensor *tensor) {
   const dlpack_exchange *exchange = PyCapsule_GetPointer(library->exchange, "dlpack_exchange_api");
   if (!exchange) return false;
@@ -108,15 +112,13 @@ static bool read_tensor(const array_library *library, PyObject *array, dlpack_te
     PyErr_SetString(PyExc_TypeError, "this PyTorch has a later DLPack than Roost knows");
     return false;
   }
-  if (exchange->read_tensor(array, tensor) == 0 &&
-      (tensor->device_type == DLPACK_CPU || tensor->device_type == DLPACK_CUDA))
-    return true;
+  if (exchange->read_tensor(array, tensor) == 0 && is_usable(tensor->device_type)) return true;
   PyErr_Clear(); /* PyTorch's message is a stack trace */
   take_nothing(call_python("reject_tensor", "(O)", array));
   return false;
 }
 
-/* conj() only marks a tensor, and so does taking every other number of that with imag. */
+/* conj() only marks a tensor. Its imag, a view of every other number, inherits a mark. */
 static bool may_be_lazy(const dlpack_tensor *tensor) {
   return tensor->type_code == DLPACK_COMPLEX ||
          (tensor->axes > 0 && tensor->strides[tensor->axes - 1] != 1);

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-enum { DLPACK_CPU = 1, DLPACK_CUDA = 2 }; /* device types */
-enum { DLPACK_COMPLEX = 5 };              /* a type code */
+enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED = 3 }; /* device types */
+enum { DLPACK_COMPLEX = 5 };                                 /* a type code */
 
 typedef struct {
   char *data;

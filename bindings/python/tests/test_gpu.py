@@ -93,6 +93,14 @@ def test_foreign_arrays_are_not_copied(table, cupy, gpu_kind, wrap):
     assert found.get().all()
 
 
+def test_a_pinned_tensor_is_in_host_memory(table, torch):
+    keys = torch.from_numpy(KEYS).pin_memory()
+    table.insert(keys, keys)
+    values, _ = table.find(keys)
+    assert values.is_cpu
+    assert values.equal(keys)
+
+
 def test_the_host_back_end_refuses_gpu_arrays(gpu_kind):
     keys = gpu_kind.of(KEYS) if COMM.rank == COMM.size - 1 else KEYS
     host = roost.Context(COMM, backend="host", transport="mpi-host")
