@@ -7,7 +7,7 @@
 #include "cuda_backend.h"
 #include "status.h"
 
-enum { DRIVER_VERSION = 13000, MOST_MODULES = 32 };
+enum { DRIVER_VERSION = 12050, MOST_MODULES = 32 };
 
 static struct {
   CUresult (*get_context)(CUcontext *);
@@ -49,7 +49,7 @@ roost_status gpu_check() {
   }
   call_once(&once, find_driver);
   if (driver.found) return ROOST_OK;
-  return fail(ROOST_ERR_UNAVAILABLE, "no GPU: the NVIDIA driver is older than CUDA 13.0");
+  return fail(ROOST_ERR_UNAVAILABLE, "no GPU: the NVIDIA driver is older than CUDA 12.5");
 }
 
 int choose_device(int local_rank) {
