@@ -1,7 +1,5 @@
 #include "arrays.h"
 
-#include "dlpack.h"
-
 /* (first, *rest) */
 static PyObject *shape_of_rows(Py_ssize_t first, PyObject *rest) {
   Py_ssize_t count = PyTuple_Size(rest);
@@ -106,13 +104,8 @@ static bool is_usable(int device_type) {
 }
 
 static bool read_tensor(const array_library *library, PyObject *array, dlpack_tensor *tensor) {
-  const dlpack_exchange *exchange = PyCapsule_GetPointer(library->exchange, "dlpack_exchange_api");
-  if (!exchange) return false;
-  if (exchange->major_version != 1) {
-    PyErr_SetString(PyExc_TypeError, "this PyTorch has a later DLPack than Roost knows");
-    return false;
-  }
-  if (exchange->read_tensor(array, tensor) == 0 && is_usable(tensor->device_type)) return true;
+  if (library->exchange->read_tensor(array, tensor) == 0 && is_usable(tensor->device_type))
+    return true;
   PyErr_Clear(); /* PyTorch's message is a stack trace */
   take_nothing(call_python("reject_tensor", "(O)", array));
   return false;
@@ -206,12 +199,24 @@ static const library_ops *ops_of(const array_library *library) {
   return &ops_by_number[library->number];
 }
 
+/* The library's object keeps the capsule alive. */
+static bool read_exchange(array_library *library) {
+  PyObject *capsule = PyObject_GetAttrString(library->object, "exchange");
+  if (!capsule || capsule == Py_None) return take_nothing(capsule);
+  library->exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
+  Py_DECREF(capsule);
+  if (!library->exchange) return false;
+  if (library->exchange->major_version == 1) return true;
+  PyErr_SetString(PyExc_TypeError, "this PyTorch has a later DLPack than Roost knows");
+  return false;
+}
+
 static bool read_library(array_library *library) {
 #define READ_ATTRIBUTE(name) (library->name = PyObject_GetAttrString(library->object, #name))
   return take_int(PyObject_GetAttrString(library->object, "number"), &library->number) &&
          READ_ATTRIBUTE(new_on_host) && READ_ATTRIBUTE(new_on_gpu) && READ_ATTRIBUTE(current_gpu) &&
          READ_ATTRIBUTE(current_stream) && READ_ATTRIBUTE(to_numpy) && READ_ATTRIBUTE(from_numpy) &&
-         READ_ATTRIBUTE(exchange);
+         read_exchange(library);
 }
 
 const array_library *library_for(PyObject *object) {

@@ -5,6 +5,7 @@
 #ifndef ROOST_PYTHON_ARRAYS_H
 #define ROOST_PYTHON_ARRAYS_H
 
+#include "dlpack.h"
 #include "objects.h"
 
 enum { HOST = -1 }; /* in place of a GPU's number */
@@ -17,7 +18,8 @@ enum { ROW_DTYPE, ROW_SHAPE, ROW_SIZE, ROW_STRIDES, ROW_SCALAR };
 typedef struct {
   PyObject *object;
   PyObject *new_on_host, *new_on_gpu, *current_gpu, *current_stream;
-  PyObject *to_numpy, *from_numpy, *exchange;
+  PyObject *to_numpy, *from_numpy;
+  const dlpack_exchange *exchange;
   int number;
 } array_library;
 
