@@ -110,6 +110,14 @@ TEST(ranks_disagree_on_the_call) {
   check_unchanged_and_destroy(&m);
 }
 
+TEST(a_refusal_stands_in_for_the_call_of_the_others) {
+  mirror m = filled_mirror();
+  const batch b = good_batch(&m, ASSIGN);
+  CHECK_FAILS(is_culprit() ? roost_refuse(default_context(), "no input") : run_batch(m.table, b),
+              ROOST_ERR_ARGUMENT, culprit(), "no input");
+  check_unchanged_and_destroy(&m);
+}
+
 TEST(ranks_disagree_on_the_table) {
   if (skip_lone_rank()) return;
   mirror first = filled_mirror();
@@ -217,6 +225,21 @@ TEST(ranks_disagree_on_table_options) {
   odd[5].max_load = 0.5;
   odd[6].memory_limit = 1 << 30;
   check_tables_refused(odd, COUNT_OF(odd), ANY_RANK);
+}
+
+TEST(the_options_of_a_later_release_are_taken_unless_a_new_one_is_set) {
+  struct {
+    roost_table_options known;
+    int64_t added;
+  } later = {width_options(0), is_culprit()};
+  later.known.size = sizeof later;
+  roost_table *table = nullptr;
+  CHECK_FAILS(roost_table_create(default_context(), &later.known, &table), ROOST_ERR_ARGUMENT,
+              culprit(), "lacks");
+  later.added = 0;
+  if (!CHECK_OK(roost_table_create(default_context(), &later.known, &table))) return;
+  CHECK_EQUAL(options_of(table).value_size, later.known.value_size);
+  CHECK_OK(roost_table_destroy(&table));
 }
 
 static void check_context_refused(const roost_context_options *options, int rank_at_fault) {

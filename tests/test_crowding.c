@@ -90,6 +90,22 @@ TEST(keys_that_share_both_buckets_are_kept_in_long_batches) {
   }
 }
 
+TEST(shrinking_may_leave_more_keys_homeless_than_there_was_room_for) {
+  enum { KEYS = 3000, PAGES = 50, ENTRIES_A_PAGE = 1600 };
+  roost_table_options options = width_options(0);
+  options.capacity = (int64_t)PAGES * ENTRIES_A_PAGE * rig.ranks;
+  mirror m = mirror_create(default_context(), options);
+  uint64_t *keys = case_memory(KEYS, sizeof *keys);
+  make_huddling_keys(m.table, keys, KEYS);
+  mirror_call(&m, INSERT, KEYS, keys, random_values(options, KEYS));
+  const int64_t room = room_for_homeless(m.table);
+  CHECK_OK(roost_shrink(m.table));
+  CHECK(homeless_entries(m.table) > room);
+  mirror_call(&m, FIND, KEYS, keys, nullptr);
+  mirror_check_entries(&m);
+  mirror_destroy(&m);
+}
+
 /* ---- Hashes that look like the marks of slots ---- */
 
 enum { LOOKALIKES = 8 };

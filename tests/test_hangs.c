@@ -26,7 +26,7 @@ TEST(a_rank_may_reach_create_late) {
   CHECK_OK(roost_context_destroy(&context));
 }
 
-static void time_out_and_destroy(roost_context *context, roost_table *table) {
+static void fail_and_destroy(roost_context *context, roost_table *table) {
   int64_t size = 0;
   CHECK_STATUS(run_batch(table, (batch){ERASE, .n = 1, .keys = &size}), ROOST_ERR_FATAL);
   CHECK_STATUS(roost_size(table, &size), ROOST_ERR_FATAL);
@@ -44,9 +44,20 @@ STAGED_TEST(a_wait_past_the_timeout_is_fatal_and_destroy_returns, STAGE_LATE) {
   roost_context *context = new_context(&options);
   roost_table *table = new_table(context, width_options(0));
   /* The culprit comes only when the others have given up and gone. */
-  if (!is_culprit()) time_out_and_destroy(context, table);
+  if (!is_culprit()) fail_and_destroy(context, table);
   MPI_Barrier(MPI_COMM_WORLD);
-  if (is_culprit()) time_out_and_destroy(context, table);
+  if (is_culprit()) fail_and_destroy(context, table);
+}
+
+STAGED_TEST(a_rank_that_abandons_the_context_is_fatal_on_all_without_a_timeout, STAGE_LATE) {
+  roost_context *context = new_context(nullptr);
+  roost_table *table = new_table(context, width_options(0));
+  /* Or the news could reach a rank that is still creating the table. */
+  MPI_Barrier(MPI_COMM_WORLD);
+  CHECK_STATUS(is_culprit() ? roost_context_abandon(context, "out of mesh") : roost_clear(table),
+               ROOST_ERR_FATAL);
+  CHECK_SAYS("out of mesh");
+  fail_and_destroy(context, table);
 }
 
 STAGED_TEST(a_rank_that_stops_while_gpus_are_compared_is_fatal_after_the_timeout, STAGE_LATE) {
@@ -83,19 +94,21 @@ static ending try_insert(mishap planned) {
   const batch b = {INSERT, .n = KEYS, .keys = keys, .values = keys,
                    .outcome = case_memory(KEYS, 1)};
   CHECK_OK(run_batch(table, b));
-  /* An error needs no timeout to reach the other ranks. */
-  if (planned.stalls && !is_culprit()) set_timeout(context, rig.cuda ? 0.5 : 0.1);
+  /* An error needs no timeout to reach the other ranks. One this short would not cover the
+   * start-up. */
+  if (planned.stalls && !is_culprit())
+    CHECK_OK(roost_context_set_timeout(context, rig.cuda ? 0.5 : 0.1));
   plan_mishap(planned, is_culprit());
   const roost_status status = run_batch(table, b);
   const bool struck = end_mishap();
-  set_timeout(context, 0);
+  CHECK_OK(roost_context_set_timeout(context, 0));
   /* Where a rank stalls in the last step of all, the others have done their part of it. */
   if (struck && !(planned.stalls && is_culprit() && status == ROOST_OK)) {
     CHECK_STATUS(status, ROOST_ERR_FATAL);
     CHECK_SAYS(planned.stalls ? "timeout" : "failed");
   }
   if (struck) {
-    time_out_and_destroy(context, table);
+    fail_and_destroy(context, table);
   } else {
     CHECK_OK(roost_table_destroy(&table));
     CHECK_OK(roost_context_destroy(&context));

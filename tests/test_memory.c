@@ -90,6 +90,26 @@ TEST(create_reserve_and_load_keep_to_the_limit) {
   close_folder(1);
 }
 
+TEST(a_call_takes_less_scratch_memory_if_a_large_block_is_refused) {
+  if (skip_if(rig.scale != SCALE_FULL || rig.ranks > 1, "runs on one rank at --scale full")) return;
+  enum { N = 3000000, DISTINCT = 1000 };
+  counting_allocator allocator = {};
+  roost_context_options options = counted_options(&allocator);
+  options.scratch_limit = 1 << 30;
+  roost_context *context = new_context(&options);
+  roost_table *table = new_table(context, table_options(8, 8, ROOST_I64));
+  int64_t *keys = case_memory(N, sizeof *keys);
+  int64_t *ids = case_memory(N, sizeof *ids);
+  for (int i = 0; i < N; i++) keys[i] = i % DISTINCT;
+  CHECK_OK(roost_insert(table, DISTINCT, keys, keys, nullptr));
+  refuse_on_culprit(&allocator, 0, true);
+  CHECK_OK(roost_number(table, N, keys, ids, nullptr));
+  CHECK_EQUAL(allocator.refusals, 1);
+  CHECK(memcmp(ids, keys, N * sizeof *ids) == 0);
+  CHECK_OK(roost_table_destroy(&table));
+  CHECK_OK(roost_context_destroy(&context));
+}
+
 TEST(a_capacity_beyond_any_memory_is_refused) {
   mirror m = mirror_filled(default_context(), width_options(0), 1000);
   CHECK_AGREED(roost_reserve(m.table, INT64_MAX), ROOST_ERR_MEMORY, ANY_RANK);

@@ -79,7 +79,7 @@ static void suffer_in_turns(bool stalls) {
   options.scratch_limit = TIGHT_SCRATCH;
   roost_context *context = new_context(&options);
   roost_table *table = new_table(context, ordered_options(ROOST_F64));
-  if (stalls && !is_culprit()) set_timeout(context, 0.5);
+  if (stalls && !is_culprit()) CHECK_OK(roost_context_set_timeout(context, 0.5));
   plan_mishap((mishap){AT_SEND, 1, stalls}, is_culprit());
   CHECK_STATUS(run_batch(table, sum_of_one_key(KEYS)), ROOST_ERR_FATAL);
   CHECK_SAYS(stalls ? "timeout" : "failed");

@@ -37,8 +37,6 @@ static bool fails(unsigned call) {
   return !state.planned.stalls;
 }
 
-void set_timeout(roost_context *context, double seconds) { context->timeout = seconds; }
-
 void pretend_gpus_differ(bool on) { state.gpus_differ = on; }
 
 int nccl_communicators() { return state.communicators; }

@@ -16,8 +16,6 @@ typedef struct {
 void plan_mishap(mishap planned, bool on_this_rank);
 bool end_mishap();
 
-/* A timeout given at creation would have to cover the start-up too, which takes seconds. */
-void set_timeout(roost_context *context, double seconds);
 /* While on, the ranks of a node learn made-up UUIDs for each other's GPUs, all different. */
 void pretend_gpus_differ(bool on);
 /* How many this rank has started. */

@@ -18,11 +18,26 @@ void make_crowding_keys(const roost_table *table, void *keys, int64_t n) {
   }
 }
 
+void make_huddling_keys(const roost_table *table, uint64_t *keys, int64_t n) {
+  const roost_context *context = table->context;
+  for (uint64_t i = 0; n > 0; i++) {
+    const uint64_t hash = scramble(i);
+    const uint64_t key = key_with_hash(table, hash);
+    const uint32_t first = first_bucket(hash);
+    if ((first | other_bucket(first, hash)) < PAGE_BUCKETS / 8 &&
+        owner_of_key(&key, sizeof key, context->ranks) == context->rank) {
+      keys[--n] = key;
+    }
+  }
+}
+
 uint64_t key_with_hash(const roost_table *table, uint64_t hash) {
   return key_of_hash(hash, table->shard.layout.shape.word, table->shard.layout.seed);
 }
 
 int64_t homeless_entries(const roost_table *table) { return table->shard.layout.overflow.live; }
+
+int64_t room_for_homeless(const roost_table *table) { return table->shard.layout.overflow.room; }
 
 bool is_half_rebuilt(const roost_table *table) {
   return page_count(&table->shard.layout) != even_page_count(&table->shard.layout);
