@@ -2,7 +2,6 @@
                      // RTLD_NEXT.
 #include "mishaps.h"
 
-#include "context.h"
 #include "cuda/gpu.h"
 #include "stand_in.h"
 
