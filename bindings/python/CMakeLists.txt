@@ -15,7 +15,8 @@ endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/roost)
 add_library(roost_python MODULE
-  extension/arrays.c extension/batch.c extension/module.c extension/objects.c)
+  extension/arrays.c extension/batch.c extension/module.c extension/objects.c
+  extension/signature.c)
 target_compile_definitions(roost_python PRIVATE Py_LIMITED_API=0x030A0000)
 # A call is mostly calls into Python, so their cost shows beside a GPU's find.
 target_compile_options(roost_python PRIVATE -fno-plt)

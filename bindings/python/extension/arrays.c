@@ -1,23 +1,41 @@
 #include "arrays.h"
 
-/* (first, *rest) */
-static PyObject *shape_of_rows(Py_ssize_t first, PyObject *rest) {
-  Py_ssize_t count = PyTuple_Size(rest);
-  PyObject *length = PyLong_FromSsize_t(first);
-  PyObject *shape = length ? PyTuple_New(1 + count) : nullptr;
+bool read_row(PyObject *object, array_row *row) {
+  row->object = object;
+  if (!PyArg_ParseTuple(object, "OOnOO", &row->dtype, &row->shape, &row->size, &row->strides,
+                        &row->scalar))
+    return false;
+  row->axes = PyTuple_Size(row->shape);
+  return true;
+}
+
+/* (n, *row.shape) */
+static PyObject *shape_of_rows(Py_ssize_t n, const array_row *row) {
+  PyObject *length = PyLong_FromSsize_t(n);
+  PyObject *shape = length ? PyTuple_New(1 + row->axes) : nullptr;
   if (!shape) {
     Py_XDECREF(length);
     return nullptr;
   }
   PyTuple_SetItem(shape, 0, length);
-  for (Py_ssize_t i = 0; i < count; i++)
-    PyTuple_SetItem(shape, 1 + i, Py_NewRef(PyTuple_GetItem(rest, i)));
+  for (Py_ssize_t i = 0; i < row->axes; i++)
+    PyTuple_SetItem(shape, 1 + i, Py_NewRef(PyTuple_GetItem(row->shape, i)));
   return shape;
 }
 
+/* NumPy and CuPy take a bare number for one axis. */
+static PyObject *short_shape_of_rows(Py_ssize_t n, const array_row *row) {
+  return row->axes ? shape_of_rows(n, row) : PyLong_FromSsize_t(n);
+}
+
 static bool read_shape(array_facts *facts) {
-  facts->shape = PyObject_GetAttr(facts->array, names.shape);
-  return facts->shape && PyTuple_Size(facts->shape) >= 0;
+  PyObject *shape = PyObject_GetAttr(facts->array, names.shape);
+  if (!shape) return false;
+  Py_ssize_t axes = PyTuple_Size(shape);
+  facts->rows = axes > 0 ? PyLong_AsSsize_t(PyTuple_GetItem(shape, 0)) : -1;
+  if (axes > 1) facts->row_shape = PyTuple_GetSlice(shape, 1, axes);
+  Py_DECREF(shape);
+  return !PyErr_Occurred();
 }
 
 /* ---- NumPy ---- */
@@ -52,11 +70,11 @@ static bool numpy_locate(array_facts *facts) {
   return read_shape(facts) && numpy_address(facts->library, facts->array, &facts->address);
 }
 
-static PyObject *numpy_make(PyObject *maker, const array_library *, Py_ssize_t n, PyObject *row) {
-  PyObject *shape = shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE));
+static PyObject *numpy_make(PyObject *maker, const array_library *, Py_ssize_t n,
+                            const array_row *row) {
+  PyObject *shape = short_shape_of_rows(n, row);
   if (!shape) return nullptr;
-  PyObject *array =
-      PyObject_CallFunctionObjArgs(maker, shape, PyTuple_GetItem(row, ROW_DTYPE), nullptr);
+  PyObject *array = PyObject_CallFunctionObjArgs(maker, shape, row->dtype, nullptr);
   Py_DECREF(shape);
   return array;
 }
@@ -77,13 +95,11 @@ static bool cupy_locate(array_facts *facts) {
 }
 
 /* The two steps of cupy.ndarray(shape, dtype), whose wrappers take as long again. */
-static PyObject *cupy_make(PyObject *maker, const array_library *, Py_ssize_t n, PyObject *row) {
-  PyObject *rest = PyTuple_GetItem(row, ROW_SHAPE);
-  PyObject *shape = PyTuple_Size(rest) ? shape_of_rows(n, rest) : PyLong_FromSsize_t(n);
+static PyObject *cupy_make(PyObject *maker, const array_library *, Py_ssize_t n,
+                           const array_row *row) {
+  PyObject *shape = short_shape_of_rows(n, row);
   PyObject *array = shape ? PyObject_CallNoArgs(maker) : nullptr;
-  if (array &&
-      !take_nothing(CALL_METHOD(array, names._init, shape, PyTuple_GetItem(row, ROW_SCALAR))))
-    Py_CLEAR(array);
+  if (array && !take_nothing(CALL_METHOD(array, names._init, shape, row->scalar))) Py_CLEAR(array);
   Py_XDECREF(shape);
   return array;
 }
@@ -135,13 +151,11 @@ static bool is_contiguous(const dlpack_tensor *tensor) {
   return packed || elements == 0;
 }
 
-static PyObject *shape_of_tensor(const dlpack_tensor *tensor) {
-  PyObject *shape = PyTuple_New(tensor->axes);
-  for (int axis = 0; shape && axis < tensor->axes; axis++) {
-    PyObject *extent = PyLong_FromLongLong(tensor->extents[axis]);
-    if (!extent || PyTuple_SetItem(shape, axis, extent) < 0) Py_CLEAR(shape);
-  }
-  return shape;
+/* The attribute would build a torch.Size. */
+static bool read_tensor_shape(array_facts *facts, const dlpack_tensor *tensor) {
+  if (tensor->axes != 1) return read_shape(facts);
+  facts->rows = tensor->extents[0];
+  return true;
 }
 
 static bool pytorch_locate(array_facts *facts) {
@@ -154,19 +168,17 @@ static bool pytorch_locate(array_facts *facts) {
   facts->gpu = tensor.device_type == DLPACK_CUDA ? tensor.device : HOST;
   facts->address = tensor.data + tensor.byte_offset;
   facts->contiguous = is_contiguous(&tensor);
-  facts->shape = shape_of_tensor(&tensor);
-  return facts->shape && (!may_be_lazy(&tensor) ||
-                          take_nothing(call_python("check_resolved", "(O)", facts->array)));
+  return read_tensor_shape(facts, &tensor) &&
+         (!may_be_lazy(&tensor) ||
+          take_nothing(call_python("check_resolved", "(O)", facts->array)));
 }
 
 static PyObject *pytorch_make(PyObject *maker, const array_library *library, Py_ssize_t n,
-                              PyObject *row) {
-  PyObject *dtype =
-      translate(library->from_numpy, PyTuple_GetItem(row, ROW_DTYPE), "reject_for_pytorch");
-  PyObject *shape = dtype ? shape_of_rows(n, PyTuple_GetItem(row, ROW_SHAPE)) : nullptr;
-  PyObject *strides = PyTuple_GetItem(row, ROW_STRIDES);
+                              const array_row *row) {
+  PyObject *dtype = translate(library->from_numpy, row->dtype, "reject_for_pytorch");
+  PyObject *shape = dtype ? shape_of_rows(n, row) : nullptr;
   PyObject *array =
-      shape ? PyObject_CallFunctionObjArgs(maker, shape, strides, dtype, nullptr) : nullptr;
+      shape ? PyObject_CallFunctionObjArgs(maker, shape, row->strides, dtype, nullptr) : nullptr;
   Py_XDECREF(shape);
   Py_XDECREF(dtype);
   return array;
@@ -178,7 +190,8 @@ typedef struct {
   bool (*locate)(array_facts *facts);
   bool (*address)(const array_library *library, PyObject *array, void **address);
   /* maker is the library's new_on_host or new_on_gpu. */
-  PyObject *(*make)(PyObject *maker, const array_library *library, Py_ssize_t n, PyObject *row);
+  PyObject *(*make)(PyObject *maker, const array_library *library, Py_ssize_t n,
+                    const array_row *row);
   /* Takes what the library's current_stream gives. */
   bool (*stream_handle)(PyObject *stream, void **handle);
 } library_ops;
@@ -237,10 +250,10 @@ bool describe_array(array_facts *facts) {
 void release_array(array_facts *facts) {
   Py_XDECREF(facts->array);
   Py_XDECREF(facts->dtype);
-  Py_XDECREF(facts->shape);
+  Py_XDECREF(facts->row_shape);
 }
 
-static PyObject *make_on(array_place *place, Py_ssize_t n, PyObject *row) {
+static PyObject *make_on(array_place *place, Py_ssize_t n, const array_row *row) {
   const array_library *library = place->library;
   int gpu = place->gpu;
   int current = gpu;
@@ -249,12 +262,12 @@ static PyObject *make_on(array_place *place, Py_ssize_t n, PyObject *row) {
     return nullptr;
   place->is_current = gpu == current;
   if (!place->is_current)
-    return call_python("empty_on_other_gpu", "(OinO)", library->object, gpu, n, row);
+    return call_python("empty_on_other_gpu", "(OinO)", library->object, gpu, n, row->object);
   PyObject *maker = gpu == HOST ? library->new_on_host : library->new_on_gpu;
   return ops_of(library)->make(maker, library, n, row);
 }
 
-PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **address) {
+PyObject *new_array(array_place *place, Py_ssize_t n, const array_row *row, void **address) {
   PyObject *array = make_on(place, n, row);
   if (array && !ops_of(place->library)->address(place->library, array, address)) Py_CLEAR(array);
   return array;

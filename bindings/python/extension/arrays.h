@@ -1,7 +1,4 @@
-/* Arrays of NumPy, CuPy and PyTorch: where one lies, how to make one, and the current stream.
- *
- * A row is a Row of _rows.py.
- */
+/* Arrays of NumPy, CuPy and PyTorch: where one lies, how to make one, and the current stream. */
 #ifndef ROOST_PYTHON_ARRAYS_H
 #define ROOST_PYTHON_ARRAYS_H
 
@@ -12,7 +9,13 @@ enum { HOST = -1 }; /* in place of a GPU's number */
 
 enum { NUMPY, CUPY, PYTORCH, LIBRARIES }; /* a library's number */
 
-enum { ROW_DTYPE, ROW_SHAPE, ROW_SIZE, ROW_STRIDES, ROW_SCALAR };
+/* A Row of _rows.py, and its fields, all borrowed. */
+typedef struct {
+  PyObject *object, *dtype, *shape, *strides, *scalar;
+  Py_ssize_t size, axes;
+} array_row;
+
+bool read_row(PyObject *object, array_row *row);
 
 /* An object of _libraries.py, with the attributes that calls need at hand. It is never freed. */
 typedef struct {
@@ -27,7 +30,9 @@ const array_library *library_for(PyObject *object);
 
 typedef struct {
   const array_library *library;
-  PyObject *array, *dtype, *shape; /* owned; the dtype is NumPy's */
+  PyObject *array, *dtype; /* owned; the dtype is NumPy's */
+  PyObject *row_shape;     /* owned; null for an array of fewer than two axes */
+  Py_ssize_t rows;         /* -1 for an array without axes */
   void *address;
   int gpu;
   bool contiguous, read_only;
@@ -44,7 +49,7 @@ typedef struct {
   bool is_current; /* that GPU, as far as is known */
 } array_place;
 
-PyObject *new_array(array_place *place, Py_ssize_t n, PyObject *row, void **address);
+PyObject *new_array(array_place *place, Py_ssize_t n, const array_row *row, void **address);
 
 bool current_stream(const array_library *library, int gpu, void **stream);
 

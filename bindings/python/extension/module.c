@@ -69,54 +69,98 @@ static PyObject *fail_call(PyObject *context, call_name call) {
   return result;
 }
 
-static PyObject *run(PyObject *, PyObject *const *given, Py_ssize_t count) {
-  enum { CONTEXT, HANDLE, CALL, SCALAR, ARGUMENTS };
-  void *handle = nullptr;
-  if (!take_handle(Py_NewRef(given[HANDLE]), &handle)) return nullptr;
+typedef struct {
+  signature signature;
+  call_name call;
+  void **handle; /* closing a table sets it to null */
+} bound_call;
+
+/* A bound call's self is a tuple of its capsule and of the objects that it borrows from. */
+static PyObject *run(PyObject *self, PyObject *const *given, Py_ssize_t count) {
+  const bound_call *bound = PyCapsule_GetPointer(PyTuple_GetItem(self, 0), nullptr);
+  const signature *s = &bound->signature;
+  void *handle = *bound->handle;
   if (!handle) return call_python("reject_closed_table", "()");
-  call_name call = (call_name)PyLong_AsLong(given[CALL]);
-  batch b = {.context = given[CONTEXT], .scalar = PyLong_AsSsize_t(given[SCALAR])};
+  batch b = {.signature = s, .scalar = count > s->count ? PyLong_AsSsize_t(given[s->count]) : 0};
 
   PyObject *result = nullptr;
-  if (batch_prepare(&b, given + ARGUMENTS, (int)count - ARGUMENTS)) {
+  if (batch_prepare(&b, given)) {
     PyThreadState *thread = PyEval_SaveThread();
-    roost_status status = call_library(call, handle, &b);
+    roost_status status = call_library(bound->call, handle, &b);
     PyEval_RestoreThread(thread);
-    result = status == ROOST_OK ? Py_NewRef(b.answers)
-                                : call_python("raise_status", "(iOO)", (int)status,
-                                              b.arrays[b.count - 1].name, b.answers);
+    result = status == ROOST_OK
+                 ? Py_NewRef(b.answers)
+                 : call_python("raise_status", "(iiO)", (int)status,
+                               s->parameters[s->count - 1].use == OUTCOME, b.answers);
   } else {
-    result = fail_call(b.context, call);
+    result = fail_call(s->context, bound->call);
   }
   batch_release(&b);
   return result;
 }
 
+static void free_bound_call(PyObject *capsule) {
+  PyMem_Free(PyCapsule_GetPointer(capsule, nullptr));
+}
+
+static PyObject *capsule_of(const bound_call *bound) {
+  bound_call *copy = PyMem_Malloc(sizeof *copy);
+  if (!copy) return PyErr_NoMemory();
+  *copy = *bound;
+  PyObject *capsule = PyCapsule_New(copy, nullptr, free_bound_call);
+  if (!capsule) PyMem_Free(copy);
+  return capsule;
+}
+
+static PyObject *bind(PyObject *, PyObject *given) {
+  static PyMethodDef definition = {"run", (PyCFunction)(void (*)())run, METH_FASTCALL, nullptr};
+  PyObject *context = nullptr;
+  PyObject *handle_address = nullptr;
+  PyObject *parameters = nullptr;
+  int call = 0;
+  if (!PyArg_ParseTuple(given, "OOiO", &context, &handle_address, &call, &parameters))
+    return nullptr;
+  bound_call bound = {.call = (call_name)call, .handle = (void **)PyLong_AsVoidPtr(handle_address)};
+  if (!read_context(&bound.signature, context) || !read_parameters(&bound.signature, parameters))
+    return nullptr;
+  PyObject *self = Py_BuildValue("NO", capsule_of(&bound), given);
+  PyObject *function = self ? PyCFunction_New(&definition, self) : nullptr;
+  Py_XDECREF(self);
+  return function;
+}
+
 static PyObject *follow(PyObject *, PyObject *given) {
-  batch b = {};
-  PyObject *name = nullptr;
+  signature s = {.count = 1};
+  PyObject *context = nullptr;
   PyObject *like = nullptr;
-  if (!PyArg_ParseTuple(given, "OUO", &b.context, &name, &like)) return nullptr;
-  PyObject *place = nullptr;
-  if (batch_prepare_like(&b, name, like))
-    place = Py_BuildValue("Oi", b.keys->facts.library->object, b.keys->facts.gpu);
+  if (!PyArg_ParseTuple(given, "OUO", &context, &s.parameters[0].name, &like) ||
+      !read_context(&s, context))
+    return nullptr;
+  batch b = {.signature = &s};
+  const array_facts *facts = &b.arrays[0].facts;
+  PyObject *place = batch_prepare_like(&b, like)
+                        ? Py_BuildValue("Oi", facts->library->object, facts->gpu)
+                        : nullptr;
   batch_release(&b);
   return place;
 }
 
 static PyObject *empty(PyObject *, PyObject *given) {
   PyObject *library = nullptr;
-  PyObject *row = nullptr;
+  PyObject *row_object = nullptr;
   int gpu = HOST;
   Py_ssize_t n = 0;
-  if (!PyArg_ParseTuple(given, "OinO", &library, &gpu, &n, &row)) return nullptr;
+  array_row row;
+  if (!PyArg_ParseTuple(given, "OinO", &library, &gpu, &n, &row_object) ||
+      !read_row(row_object, &row))
+    return nullptr;
   array_place place = {library_for(library), gpu, false};
   void *address = nullptr;
-  PyObject *array = place.library ? new_array(&place, n, row, &address) : nullptr;
+  PyObject *array = place.library ? new_array(&place, n, &row, &address) : nullptr;
   return array ? Py_BuildValue("NN", array, PyLong_FromVoidPtr(address)) : nullptr;
 }
 
-static PyMethodDef functions[] = {{"run", (PyCFunction)(void (*)())run, METH_FASTCALL, nullptr},
+static PyMethodDef functions[] = {{"bind", bind, METH_VARARGS, nullptr},
                                   {"follow", follow, METH_VARARGS, nullptr},
                                   {"empty", empty, METH_VARARGS, nullptr},
                                   {}};
@@ -129,12 +173,13 @@ static bool add_constants(PyObject *module) {
   static const struct {
     const char *name;
     int value;
-  } constants[] = {
-      CONSTANT(NUMPY), CONSTANT(CUPY),           CONSTANT(PYTORCH), CONSTANT(KEYS),
-      CONSTANT(READ),  CONSTANT(WRITTEN),        CONSTANT(ANSWER),  CONSTANT(OFFSETS),
-      CONSTANT(ROOM),  CONSTANT(INSERT),         CONSTANT(ASSIGN),  CONSTANT(ACCUMULATE),
-      CONSTANT(FIND),  CONSTANT(FIND_OR_INSERT), CONSTANT(ERASE),   CONSTANT(NUMBER),
-      CONSTANT(COUNT), CONSTANT(FIND_ALL),       CONSTANT(OWNER),   CONSTANT(INDEX_OF)};
+  } constants[] = {CONSTANT(NUMPY),      CONSTANT(CUPY),    CONSTANT(PYTORCH),
+                   CONSTANT(KEYS),       CONSTANT(READ),    CONSTANT(WRITTEN),
+                   CONSTANT(ANSWER),     CONSTANT(OFFSETS), CONSTANT(ROOM),
+                   CONSTANT(OUTCOME),    CONSTANT(INSERT),  CONSTANT(ASSIGN),
+                   CONSTANT(ACCUMULATE), CONSTANT(FIND),    CONSTANT(FIND_OR_INSERT),
+                   CONSTANT(ERASE),      CONSTANT(NUMBER),  CONSTANT(COUNT),
+                   CONSTANT(FIND_ALL),   CONSTANT(OWNER),   CONSTANT(INDEX_OF)};
   for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
     if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0) return false;
   return true;

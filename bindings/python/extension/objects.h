@@ -7,7 +7,7 @@
 
 #include <Python.h>
 
-/* The attributes that every call reads. Looking one up by a C string would take far longer. */
+/* The attributes that calls read. Looking one up by a C string would take far longer. */
 /* clang-format off */
 #define FOR_EACH_NAME(X)                                                                      \
   X(_c_contiguous) X(_chosen_stream) X(_handle) X(_init) X(data) X(device_id) X(dtype)        \

@@ -1,9 +1,9 @@
 """The calls that take arrays. The source is in ../extension."""
 
-from ctypes import c_void_p
+from collections.abc import Callable
 from typing import Any
 
-from ._call import Argument
+from ._bound import Parameter
 from ._context import Context
 from ._libraries import Library
 from ._rows import Row
@@ -13,13 +13,14 @@ NUMPY: int
 CUPY: int
 PYTORCH: int
 
-# How a call uses an array, as batch.h explains.
+# How a call uses an array, as signature.h explains.
 KEYS: int
 READ: int
 WRITTEN: int
 ANSWER: int
 OFFSETS: int
 ROOM: int
+OUTCOME: int
 
 # The calls of roost.h.
 INSERT: int
@@ -36,10 +37,13 @@ INDEX_OF: int
 
 library_by_type: dict[type, Library]
 
-def run(context: Context, handle: c_void_p, call: int, scalar: int, /, *arguments: Argument) -> Any:
-    """Checks up to three arrays, keys first, makes the call, and returns a tuple of the answers.
+def bind(
+    context: Context, handle_address: int, call: int, parameters: tuple[Parameter, ...], /
+) -> Callable[..., Any]:
+    """Makes a function that checks arrays, makes the call, and returns a tuple of the answers.
 
-    The scalar is the call's op, room or key size, if it has one.
+    It takes an array or None for each of up to three parameters, keys first, and then the call's
+    op, room or key size, if it has one. The handle must stay at its address meanwhile.
     """
 
 def follow(context: Context, name: str, like: Any, /) -> tuple[Library, int]:

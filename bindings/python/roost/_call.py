@@ -10,9 +10,6 @@ from ._rows import Row
 if TYPE_CHECKING:
     from ._context import Context
 
-Argument = tuple[str, Any, Row | None, int]
-"""A name, an array, its row and its use. Without a row there is no array, and C gets NULL."""
-
 
 def _use_chosen_stream(context: "Context") -> None:
     # Never the last call's stream, which may have been destroyed since.
@@ -70,8 +67,8 @@ def fail_call(context: "Context", problem: Exception, local: bool) -> NoReturn:
     (LocalCall if local else Call)(context).fail(problem)
 
 
-def raise_status(status: int, last_name: str, answers: tuple[Any, ...]) -> NoReturn:
-    raise error_for(status, answers[-1] if last_name == "outcome" else None)
+def raise_status(status: int, has_outcome: bool, answers: tuple[Any, ...]) -> NoReturn:
+    raise error_for(status, answers[-1] if has_outcome else None)
 
 
 def reject_closed_table() -> NoReturn:
@@ -103,7 +100,8 @@ def reject_for_pytorch(dtype: Any) -> NoReturn:
     raise ArgumentError(f"PyTorch has no dtype {dtype}; pass NumPy arrays")
 
 
-def reject_gpu(name: str, gpu: int, ours: int | None) -> NoReturn:
+def reject_gpu(context: "Context", name: str, gpu: int) -> NoReturn:
+    ours = context.gpu
     if ours is None:
         raise needs_gpu(name)
     raise ArgumentError(f"{name} is on GPU {gpu}, but the context has GPU {ours}; move it there")
@@ -120,10 +118,10 @@ def reject_strides(name: str, library: Library) -> NoReturn:
     raise ArgumentError(f"{name} is not C-contiguous; pass {cure}")
 
 
-def reject_shape(name: str, shape: Any, row: Row, rows: int, are_keys: bool) -> NoReturn:
+def reject_shape(name: str, array: Any, row: Row, rows: int, are_keys: bool) -> NoReturn:
     needed = str(("n" if are_keys else rows, *row.shape)).replace("'", "")
     raise ArgumentError(
-        f"{name} has shape {tuple(shape)}, but {needed} is needed; pass one row for each key"
+        f"{name} has shape {tuple(array.shape)}, but {needed} is needed; pass one row for each key"
     )
 
 

@@ -1,6 +1,8 @@
 """Positions among references."""
 
-from ._batch import ANSWER, INDEX_OF, KEYS, run
+from ctypes import addressof
+
+from ._batch import ANSWER, INDEX_OF, KEYS, bind
 from ._call import Call, adopt_for
 from ._context import Context
 from ._rows import INT64, key_row
@@ -15,9 +17,6 @@ def index_of(context: Context, references: Array, queries: Array, *, out: Array 
     with Call(context):
         _, references = adopt_for(context, "references", references, written=False)
         key = key_row("the dtype of references", (references.dtype, tuple(references.shape[1:])))
-    arguments = (
-        ("references", references, key, KEYS),
-        ("queries", queries, key, KEYS),
-        ("out", out, INT64, ANSWER),
-    )
-    return run(context, context._handle, INDEX_OF, key.size, *arguments)[0]
+    parameters = ("references", key, KEYS), ("queries", key, KEYS), ("out", INT64, ANSWER)
+    call = bind(context, addressof(context._handle), INDEX_OF, parameters)
+    return call(references, queries, out, key.size)[0]

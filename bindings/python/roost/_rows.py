@@ -10,7 +10,7 @@ from ._errors import ArgumentError
 
 
 class Row(NamedTuple):
-    """extension/arrays.h knows the fields by their order."""
+    """extension/arrays.c knows the fields by their order."""
 
     dtype: np.dtype[Any]
     shape: tuple[int, ...]

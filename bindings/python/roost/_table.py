@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from . import _batch, _c
-from ._batch import ANSWER, KEYS, OFFSETS, READ, ROOM, WRITTEN, run
-from ._call import Argument, Call, LocalCall, reject_closed_table
+from ._bound import BoundCalls
+from ._call import Call, LocalCall, reject_closed_table
 from ._context import Context
 from ._errors import ArgumentError, check
-from ._rows import BYTE, FLAG, INT32, INT64, Row, entry_rows
+from ._rows import Row, entry_rows
 from ._scalars import FilePath, choice, integer, real, string
 
 ABSENT, PRESENT, SKIPPED = range(3)
@@ -45,12 +45,6 @@ def limits(capacity: int, max_load: float, memory_limit: int) -> _c.TableOptions
         max_load=real("max_load", max_load),
         memory_limit=integer("memory_limit", memory_limit),
     )
-
-
-def _outcome(wanted: Any) -> Argument:
-    if wanted is False or wanted is None:
-        return "outcome", None, None, ANSWER
-    return "outcome", None if wanted is True else wanted, BYTE, ANSWER
 
 
 class Table:
@@ -96,6 +90,7 @@ class Table:
         self._handle = handle
         self._key = key
         self._value = value
+        self._bound = BoundCalls(context, handle, key, value)
         context._tables.append(self)
 
     @property
@@ -113,24 +108,17 @@ class Table:
 
     # ---- Batches ----
 
-    def _run(self, call: int, keys: Array, *others: Argument, scalar: int = 0) -> Any:
-        key_argument = ("keys", keys, self._key, KEYS)
-        return run(self.context, self._handle, call, scalar, key_argument, *others)
-
     def insert(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Array:
         """Stores the keys that are absent; a multi table appends. Returns the outcome or None."""
-        read = ("values", values, self._value, READ)
-        return self._run(_batch.INSERT, keys, read, _outcome(outcome))[0]
+        return self._bound.insert(keys, values, outcome)[0]
 
     def assign(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Array:
         """Stores the keys, and replaces stored values. Returns the outcome or None."""
-        read = ("values", values, self._value, READ)
-        return self._run(_batch.ASSIGN, keys, read, _outcome(outcome))[0]
+        return self._bound.assign(keys, values, outcome)[0]
 
     def find_or_insert(self, keys: Array, values: Array = None, *, outcome: Any = False) -> Any:
         """Inserts, and overwrites values with those stored. Returns values or (values, outcome)."""
-        written = ("values", values, self._value, WRITTEN)
-        (outcome,) = self._run(_batch.FIND_OR_INSERT, keys, written, _outcome(outcome))
+        (outcome,) = self._bound.find_or_insert(keys, values, outcome)
         return values if outcome is None else (values, outcome)
 
     def accumulate(
@@ -146,53 +134,42 @@ class Table:
             fold = choice("op", op, _c.OPS)
         except Exception as problem:
             self._call().fail(problem)
-        read = ("values", values, None if values is None and op == "sum" else self._value, READ)
-        return self._run(_batch.ACCUMULATE, keys, read, _outcome(outcome), scalar=fold)[0]
+        counts = values is None and op == "sum"
+        call = self._bound.accumulate_ones if counts else self._bound.accumulate
+        return call(keys, values, outcome, fold)[0]
 
     def find(self, keys: Array, *, out: Array = None, found: Array = None) -> tuple[Array, Array]:
         """Returns the values (None from a set), and a bool for each key."""
-        # The quickest call is the one that would notice the way through _run.
-        answers: tuple[Array, Array] = run(
-            self.context,
-            self._handle,
-            _batch.FIND,
-            0,
-            ("keys", keys, self._key, KEYS),
-            ("out", out, self._value, ANSWER),
-            ("found", found, FLAG, ANSWER),
-        )
+        answers: tuple[Array, Array] = self._bound.find(keys, out, found)
         return answers
 
     def contains(self, keys: Array, *, out: Array = None) -> Array:
         """A find without values: returns a bool for each key."""
-        no_values = ("values", None, None, READ)
-        return self._run(_batch.FIND, keys, no_values, ("out", out, FLAG, ANSWER))[0]
+        return self._bound.contains(keys, None, out)[0]
 
     def erase(self, keys: Array, *, outcome: Any = False) -> Array:
         """Returns the outcome or None."""
-        return self._run(_batch.ERASE, keys, _outcome(outcome))[0]
+        return self._bound.erase(keys, outcome)[0]
 
     def number(self, keys: Array, *, out: Array = None, outcome: Any = False) -> Any:
         """Gives each new key the next id, in a table of int64. Returns ids or (ids, outcome)."""
-        ids = ("out", out, INT64, ANSWER)
-        out, outcome = self._run(_batch.NUMBER, keys, ids, _outcome(outcome))
+        out, outcome = self._bound.number(keys, out, outcome)
         return out if outcome is None else (out, outcome)
 
     def count(self, keys: Array, *, out: Array = None) -> Array:
         """Returns the number of each key's values, as int64."""
-        return self._run(_batch.COUNT, keys, ("out", out, INT64, ANSWER))[0]
+        return self._bound.count(keys, out)[0]
 
     def owner(self, keys: Array, *, out: Array = None) -> Array:
         """Local. Returns the rank that owns each key, as int32."""
-        return self._run(_batch.OWNER, keys, ("out", out, INT32, ANSWER))[0]
+        return self._bound.owner(keys, out)[0]
 
     def find_all(self, keys: Array) -> tuple[Array, Array]:
         """Returns offsets and values: key i has values[offsets[i] : offsets[i + 1]]."""
-        (offsets,) = self._run(_batch.FIND_ALL, keys, ("offsets", None, INT64, OFFSETS))
+        (offsets,) = self._bound.find_offsets(keys, None)
         with self._call():
             total = int(offsets[-1])
-        answers = ("offsets", offsets, INT64, OFFSETS), ("values", None, self._value, ROOM)
-        offsets, values = self._run(_batch.FIND_ALL, keys, *answers, scalar=total)
+        offsets, values = self._bound.find_all(keys, offsets, None, total)
         return offsets, values
 
     # ---- Whole tables ----

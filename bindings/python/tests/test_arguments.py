@@ -61,9 +61,12 @@ def test_a_set_takes_no_values(context):
         table.insert(GOOD, GOOD if LAST else None)
 
 
-def test_a_row_has_the_tables_width(context):
-    with roost.Table(context, (np.int64, 2)) as table, last_rank_is_blamed("(1, 4)", "(n, 2)"):
-        table.insert(GOOD.reshape(-1, 4 if LAST else 2))
+def test_a_row_has_the_tables_width(context, kind):
+    keys = kind.of(GOOD)
+    with roost.Table(context, (np.int64, 2)) as table:
+        for bad in (kind.of(GOOD[0]), keys, keys.reshape(1, 4), keys.reshape(2, 2, 1)):
+            with last_rank_is_blamed(f"shape {tuple(bad.shape)}", "(n, 2)"):
+                table.insert(bad if LAST else keys.reshape(2, 2))
 
 
 def test_tensors_that_cannot_be_used(context, table):

@@ -1,6 +1,7 @@
 """Closing, and exceptions that leave a with block on some ranks only."""
 
 import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -24,6 +25,15 @@ def test_closing_a_context_closes_its_tables(own_context):
         table.find(own_keys(1))
     with pytest.raises(roost.ArgumentError, match="the context is closed"):
         roost.Table(own_context, np.int64)
+
+
+def test_nothing_keeps_a_closed_context_alive():
+    with roost.Context(COMM) as context:
+        context.kept = roost.Table(context, np.int64)
+    alive = weakref.ref(context)
+    del context
+    gc.collect()
+    assert alive() is None
 
 
 def test_dropping_a_table_on_one_rank_calls_nothing(own_context):
