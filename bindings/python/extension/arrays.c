@@ -28,12 +28,18 @@ static PyObject *short_shape_of_rows(Py_ssize_t n, const array_row *row) {
   return row->axes ? shape_of_rows(n, row) : PyLong_FromSsize_t(n);
 }
 
+static Py_ssize_t extent(PyObject *shape, Py_ssize_t axis) {
+  return PyLong_AsSsize_t(PyTuple_GetItem(shape, axis));
+}
+
 static bool read_shape(array_facts *facts) {
   PyObject *shape = PyObject_GetAttr(facts->array, names.shape);
   if (!shape) return false;
   Py_ssize_t axes = PyTuple_Size(shape);
-  facts->rows = axes > 0 ? PyLong_AsSsize_t(PyTuple_GetItem(shape, 0)) : -1;
-  if (axes > 1) facts->row_shape = PyTuple_GetSlice(shape, 1, axes);
+  facts->rows = axes > 0 ? extent(shape, 0) : -1;
+  facts->has_wanted_rows = axes == 1 + facts->wanted->axes;
+  for (Py_ssize_t axis = 1; axis < axes && facts->has_wanted_rows; axis++)
+    facts->has_wanted_rows = extent(shape, axis) == extent(facts->wanted->shape, axis - 1);
   Py_DECREF(shape);
   return !PyErr_Occurred();
 }
@@ -152,10 +158,11 @@ static bool is_contiguous(const dlpack_tensor *tensor) {
 }
 
 /* The attribute would build a torch.Size. */
-static bool read_tensor_shape(array_facts *facts, const dlpack_tensor *tensor) {
-  if (tensor->axes != 1) return read_shape(facts);
-  facts->rows = tensor->extents[0];
-  return true;
+static void read_tensor_shape(array_facts *facts, const dlpack_tensor *tensor) {
+  facts->rows = tensor->axes > 0 ? tensor->extents[0] : -1;
+  facts->has_wanted_rows = tensor->axes == 1 + facts->wanted->axes;
+  for (int axis = 1; axis < tensor->axes && facts->has_wanted_rows; axis++)
+    facts->has_wanted_rows = tensor->extents[axis] == extent(facts->wanted->shape, axis - 1);
 }
 
 static bool pytorch_locate(array_facts *facts) {
@@ -168,9 +175,8 @@ static bool pytorch_locate(array_facts *facts) {
   facts->gpu = tensor.device_type == DLPACK_CUDA ? tensor.device : HOST;
   facts->address = tensor.data + tensor.byte_offset;
   facts->contiguous = is_contiguous(&tensor);
-  return read_tensor_shape(facts, &tensor) &&
-         (!may_be_lazy(&tensor) ||
-          take_nothing(call_python("check_resolved", "(O)", facts->array)));
+  read_tensor_shape(facts, &tensor);
+  return !may_be_lazy(&tensor) || take_nothing(call_python("check_resolved", "(O)", facts->array));
 }
 
 static PyObject *pytorch_make(PyObject *maker, const array_library *library, Py_ssize_t n,
@@ -250,7 +256,6 @@ bool describe_array(array_facts *facts) {
 void release_array(array_facts *facts) {
   Py_XDECREF(facts->array);
   Py_XDECREF(facts->dtype);
-  Py_XDECREF(facts->row_shape);
 }
 
 static PyObject *make_on(array_place *place, Py_ssize_t n, const array_row *row) {

@@ -30,15 +30,15 @@ const array_library *library_for(PyObject *object);
 
 typedef struct {
   const array_library *library;
+  const array_row *wanted;
   PyObject *array, *dtype; /* owned; the dtype is NumPy's */
-  PyObject *row_shape;     /* owned; null for an array of fewer than two axes */
   Py_ssize_t rows;         /* -1 for an array without axes */
   void *address;
   int gpu;
-  bool contiguous, read_only;
+  bool contiguous, read_only, has_wanted_rows;
 } array_facts;
 
-/* Fills in the rest from the array and its library. */
+/* Fills in the rest from the array, its library and the wanted row. */
 bool describe_array(array_facts *facts);
 void release_array(array_facts *facts);
 

@@ -45,6 +45,7 @@ static bool inspect(const batch *b, batch_array *array, PyObject *given) {
     given = PyTuple_GetItem(adopted, 1);
   }
   facts->library = library_for(library);
+  facts->wanted = &array->parameter->row;
   facts->array = Py_NewRef(given);
   Py_XDECREF(adopted);
   return facts->library && describe_array(facts);
@@ -65,10 +66,7 @@ static bool check_layout(const batch_array *array) {
   if (!facts->contiguous)
     return take_nothing(
         call_python("reject_strides", "(OO)", wanted->name, facts->library->object));
-  int same = facts->row_shape ? PyObject_RichCompareBool(facts->row_shape, wanted->row.shape, Py_EQ)
-                              : wanted->row.axes == 0;
-  if (same < 0) return false;
-  if (same && facts->rows == array->rows) return true;
+  if (facts->has_wanted_rows && facts->rows == array->rows) return true;
   return take_nothing(call_python("reject_shape", "(OOOni)", wanted->name, facts->array,
                                   wanted->row.object, array->rows, wanted->use == KEYS));
 }

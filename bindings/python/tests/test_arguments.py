@@ -113,7 +113,8 @@ def test_calls_keep_no_references(table, kind):
         with pytest.raises(roost.ArgumentError):
             table.find(keys, out=short)
         gc.collect()
-        return [*map(sys.getrefcount, (keys, out, short, table._key, table._handle, values))]
+        watched = keys, out, short, table.context, table._key, table._handle, values
+        return [*map(sys.getrefcount, watched)]
 
     first = counts()
     assert counts() == first
