@@ -20,12 +20,12 @@ class Roost(CMakePackage, CudaPackage):
     depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@4.4:", type="build")
     depends_on("mpi@3:")
-    depends_on("cuda@13:", when="+cuda")
+    depends_on("cuda@13.4:", when="+cuda")  # Spack refuses older ones beside these compilers
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"nccl +cuda cuda_arch={arch}", when=f"+nccl cuda_arch={arch}")
 
-    conflicts("%gcc@:15")
-    conflicts("%clang@:21")
+    conflicts("%c=gcc@:15")
+    conflicts("%c=llvm@:21")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPUs, such as cuda_arch=90")
 
     def cmake_args(self) -> list[str]:
