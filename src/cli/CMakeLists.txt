@@ -5,7 +5,7 @@ target_include_directories(roost_formats INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(roost_formats PUBLIC m)
 
 add_executable(roost_cli build.c census.c dump.c forecast.c info.c input.c job.c main.c options.c
-               output.c progress.c query.c scan.c schema.c session.c sums.c)
+               output.c progress.c query.c relay.c scan.c schema.c session.c sums.c)
 target_include_directories(roost_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(roost_cli PRIVATE roost roost_bench roost_formats MPI::MPI_C)
 

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "job.h"
+#include "progress.h"
+#include "relay.h"
 
 /* The file being written, where the signal handler can find it. */
 static char draft_path[PATH_MAX];
@@ -82,6 +84,7 @@ bool output_open(output *out, const options *o) {
       open_file(out, o);
     else
       out->fd = dup(STDOUT_FILENO);
+    if (is_relayed(out->fd)) progress_stop();
   }
   return job_agree(&out->problem);
 }
@@ -105,7 +108,9 @@ bool output_write(output *out, const char *text, size_t size) {
 bool output_close(output *out, bool ok) {
   if (out->fd >= 0) {
     if (ok && out->final_path && fsync(out->fd) != 0) fail(out);
+    bool relayed = is_relayed(out->fd);
     if (close(out->fd) != 0) fail(out);
+    if (relayed) drain_relay();
     if (out->final_path) {
       if (ok && !out->problem.found && rename(draft_path, out->final_path) != 0) fail(out);
       if (!ok || out->problem.found) unlink(draft_path);

@@ -60,3 +60,8 @@ void progress_erase() {
   if (display.shown && display.is_terminal) dprintf(display.fd, "\033[K");
   display.shown = false;
 }
+
+void progress_stop() {
+  progress_erase();
+  display.fd = -1;
+}

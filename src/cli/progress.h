@@ -14,5 +14,6 @@ void progress_update(const char *activity, int64_t done, int64_t total);
 void progress_step(const char *activity);
 /* Takes the progress line off the terminal. */
 void progress_erase();
+void progress_stop();
 
 #endif

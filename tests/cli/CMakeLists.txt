@@ -19,3 +19,9 @@ add_program_test(keep_all 1 2 3 4)
 add_program_test(types 3)
 add_program_test(files 3)
 add_program_test(usage 2)
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  roost_add_test(NAME program.slow_relay BACKEND host LABELS program COMMAND ${Python3_EXECUTABLE}
+                 ${CMAKE_CURRENT_SOURCE_DIR}/slow_relay.py $<TARGET_FILE:roost_cli>)
+endif()

@@ -1,0 +1,44 @@
+"""Under a launcher like Open MPI 5's, standard error is silent until it has read all results.
+
+slow_relay.py ROOST
+"""
+
+import contextlib
+import os
+import select
+import subprocess
+import sys
+import tempfile
+import tty
+from pathlib import Path
+
+ROWS = b"".join(b"%d\t%d\n" % (key, 3 * key) for key in range(300))
+
+
+def relay(*command):
+    reader, writer = os.openpty()
+    tty.setraw(writer)
+    environment = os.environ | {"PRTE_LAUNCHED": "1", "OMPI_MCA_ess_singleton_isolated": "1"}
+    with subprocess.Popen(command, stdout=writer, stderr=subprocess.PIPE, env=environment) as run:
+        os.close(writer)
+        select.select([reader], [], [])
+        early, _, _ = select.select([run.stderr], [], [], 0.2)
+        results = b""
+        with contextlib.suppress(OSError):  # the end of a terminal is an error
+            while chunk := os.read(reader, 4096):
+                results += chunk
+        os.close(reader)
+        summary = run.stderr.read()
+    assert run.returncode == 0, summary
+    assert not early, summary
+    assert results == ROWS
+    assert b" 300 " in summary
+
+
+roost = sys.argv[1]
+with tempfile.TemporaryDirectory() as folder:
+    rows, table = Path(folder, "rows.txt"), Path(folder, "t.roost")
+    rows.write_bytes(ROWS)
+    subprocess.run([roost, "build", rows, "-o", table], check=True)
+    relay(roost, "dump", table)
+    relay(roost, "query", table, rows, "--progress", "-o", "/dev/stdout")
