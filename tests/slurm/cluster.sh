@@ -7,13 +7,14 @@ set -euo pipefail
 PATH+=:/usr/sbin
 
 if [[ $1 != --isolated ]]; then
-  if ! hash slurmctld slurmd sbatch munged ip || ! unshare --net true; then
+  if ! hash slurmctld slurmd sbatch munged ip || ! unshare --net --uts true; then
     echo "skipped: this needs Slurm's daemons, munge, iproute2, and root for a network namespace"
     exit 77
   fi
-  exec unshare --net "$0" --isolated "$@"
+  exec unshare --net --uts "$0" --isolated "$@"
 fi
 shift
+hostname node # Open MPI 5 would take a node of another name for another machine
 ip link set lo up
 # The resolver answers only once there is an address besides 127.0.0.1.
 ip address add 127.0.0.2/8 dev lo
@@ -25,6 +26,7 @@ mkdir "$home/state" "$home/spool"
 export SLURM_CONF=$home/slurm.conf TMPDIR=$home
 export OMPI_MCA_btl=^tcp,openib,ofi,uct,usnic OMPI_MCA_pml=ob1 OMPI_MCA_oob_tcp_if_include=lo \
   OMPI_MCA_btl_vader_backing_directory=$home OMPI_MCA_hwloc_base_binding_policy=none \
+  PRTE_MCA_hwloc_default_binding_policy=none \
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 # A requeued job waits for cred_expire and then for the scheduler: minutes, by default.
