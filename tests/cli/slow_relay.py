@@ -35,6 +35,10 @@ def relay(*command):
     assert b" 300 " in summary
 
 
+if b"Open" not in subprocess.check_output([os.environ["MPIEXEC_EXECUTABLE"], "--version"]):
+    print("skipped: other MPI libraries refuse to start under that launcher")
+    sys.exit(77)
+
 roost = sys.argv[1]
 with tempfile.TemporaryDirectory() as folder:
     rows, table = Path(folder, "rows.txt"), Path(folder, "t.roost")

@@ -14,7 +14,8 @@ if [[ $1 != --isolated ]]; then
   exec unshare --net --uts "$0" --isolated "$@"
 fi
 shift
-hostname node # Open MPI 5 would take a node of another name for another machine
+# Open MPI 5 needs the node to have the machine's name, and MPICH needs that name to resolve.
+hostname localhost
 ip link set lo up
 # The resolver answers only once there is an address besides 127.0.0.1.
 ip address add 127.0.0.2/8 dev lo
@@ -47,7 +48,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 GresTypes=gpu
 SlurmdParameters=config_overrides
-NodeName=node NodeAddr=127.0.0.1 CPUs=8 RealMemory=4000 Gres=gpu:4
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=8 RealMemory=4000 Gres=gpu:4
 PartitionName=all Nodes=ALL Default=YES
 END
 for gpu in 0 1 2 3; do ln -s /dev/null "$home/gpu$gpu"; done
@@ -80,7 +81,7 @@ start_daemon munged --foreground --key-file="$home/munge.key" --socket="$home/mu
   --pid-file="$home/munged.pid" --seed-file="$home/munge.seed"
 wait_until test -S "$home/munge.socket"
 start_daemon slurmctld -D
-start_daemon slurmd -D -N node
+start_daemon slurmd -D -N localhost
 wait_until node_is_idle
 
 "$@"
