@@ -61,11 +61,16 @@ if(BUILD_SHARED_LIBS)
     SOVERSION ${PROJECT_VERSION_MAJOR}
     INSTALL_RPATH_USE_LINK_PATH ON)
 else()
-  # An archive cannot hide what its members share, so it gets a single member. GNU ld makes that:
-  # beside Clang, CMake picks any lld that it finds, and older ones cannot dissolve section groups.
+  # Beside Clang, CMake picks any lld that it finds, and older ones cannot dissolve section groups.
+  if(CMAKE_LINKER MATCHES "lld[^/]*$")
+    find_program(gnu_ld ld.bfd REQUIRED NO_CACHE)
+  else()
+    set(gnu_ld ${CMAKE_LINKER})
+  endif()
+  # An archive cannot hide what its members share, so it gets a single member.
   add_custom_command(OUTPUT roost.o
-    COMMAND ${CMAKE_C_COMPILER} -fuse-ld=bfd -nostdlib -r -Wl,--force-group-allocation -o roost.o
-            ${objects} $<$<BOOL:${runtime}>:$<TARGET_FILE:${runtime}>>
+    COMMAND ${gnu_ld} -r --force-group-allocation -o roost.o ${objects}
+            $<$<BOOL:${runtime}>:$<TARGET_FILE:${runtime}>>
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=roost_* roost.o
     DEPENDS roost_internal ${objects} COMMAND_EXPAND_LISTS VERBATIM)
   add_library(roost STATIC ${CMAKE_CURRENT_BINARY_DIR}/roost.o)
