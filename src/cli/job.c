@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "progress.h"
+#include "relay.h"
 
 int job_rank() {
   int rank;
@@ -27,6 +28,7 @@ void job_say(const char *format, ...) {
   vsnprintf(line, sizeof line, format, arguments);
   va_end(arguments);
   progress_erase();
+  relay_drain();
   fprintf(stderr, "roost: %s\n", line);
 }
 

@@ -10,7 +10,7 @@
 int job_rank();
 int job_ranks();
 
-/* Rank 0 prints a line on standard error. */
+/* Rank 0 prints a line on standard error. Once an output is open, no results may follow it. */
 [[gnu::format(printf, 1, 2)]] void job_say(const char *format, ...);
 
 /* Collective. Fails if any rank has a problem, and reports the one with the lowest line. */

@@ -63,13 +63,18 @@ static bool open_draft(output *out, const struct stat *earlier) {
   return true;
 }
 
+static void open_standard_output(output *out) {
+  out->fd = dup(STDOUT_FILENO);
+  if (relay_watch(out->fd)) progress_stop();
+}
+
 static bool open_file(output *out, const options *o) {
   struct stat target;
   struct stat standard;
   if (stat(out->name, &target) != 0) return open_draft(out, nullptr);
   if (S_ISREG(target.st_mode) && !check_replaceable(out, &target, o)) return false;
   if (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&standard, &target))
-    out->fd = dup(STDOUT_FILENO); /* -o /dev/stdout */
+    open_standard_output(out); /* -o /dev/stdout */
   else if (S_ISREG(target.st_mode))
     return open_draft(out, &target);
   else
@@ -83,8 +88,7 @@ bool output_open(output *out, const options *o) {
     if (o->output)
       open_file(out, o);
     else
-      out->fd = dup(STDOUT_FILENO);
-    if (is_relayed(out->fd)) progress_stop();
+      open_standard_output(out);
   }
   return job_agree(&out->problem);
 }
@@ -108,9 +112,8 @@ bool output_write(output *out, const char *text, size_t size) {
 bool output_close(output *out, bool ok) {
   if (out->fd >= 0) {
     if (ok && out->final_path && fsync(out->fd) != 0) fail(out);
-    bool relayed = is_relayed(out->fd);
+    relay_drain();
     if (close(out->fd) != 0) fail(out);
-    if (relayed) drain_relay();
     if (out->final_path) {
       if (ok && !out->problem.found && rename(draft_path, out->final_path) != 0) fail(out);
       if (!ok || out->problem.found) unlink(draft_path);

@@ -4,8 +4,10 @@
 #ifndef ROOST_CLI_RELAY_H
 #define ROOST_CLI_RELAY_H
 
-bool is_relayed(int fd);
-/* Ends standard output, and waits until the launcher has read all of it. */
-void drain_relay();
+/* Whether this copy of standard output is relayed. Call relay_drain before closing it. */
+bool relay_watch(int fd);
+/* Ends the results, if they are relayed, and waits until the launcher has read them all. A later
+   write fails. */
+void relay_drain();
 
 #endif

@@ -15,7 +15,7 @@ from pathlib import Path
 ROWS = b"".join(b"%d\t%d\n" % (key, 3 * key) for key in range(300))
 
 
-def relay(*command):
+def relay(*command, status=0, says=b" 300 "):
     reader, writer = os.openpty()
     tty.setraw(writer)
     environment = os.environ | {"PRTE_LAUNCHED": "1", "OMPI_MCA_ess_singleton_isolated": "1"}
@@ -29,10 +29,10 @@ def relay(*command):
                 results += chunk
         os.close(reader)
         summary = run.stderr.read()
-    assert run.returncode == 0, summary
+    assert run.returncode == status, summary
     assert not early, summary
-    assert results == ROWS
-    assert b" 300 " in summary
+    assert says in summary
+    return results
 
 
 if b"Open" not in subprocess.check_output([os.environ["MPIEXEC_EXECUTABLE"], "--version"]):
@@ -44,5 +44,9 @@ with tempfile.TemporaryDirectory() as folder:
     rows, table = Path(folder, "rows.txt"), Path(folder, "t.roost")
     rows.write_bytes(ROWS)
     subprocess.run([roost, "build", rows, "-o", table], check=True)
-    relay(roost, "dump", table)
-    relay(roost, "query", table, rows, "--progress", "-o", "/dev/stdout")
+    assert relay(roost, "dump", table) == ROWS
+    assert relay(roost, "query", table, rows, "--progress", "-o", "/dev/stdout") == ROWS
+    rows.write_bytes(ROWS + b"oops\n")
+    answered = relay(roost, "query", table, rows, "--block-size", "1000", status=1, says=b"oops")
+    assert answered.endswith(b"\n")
+    assert ROWS.startswith(answered)
