@@ -58,7 +58,7 @@ resumes_on_fewer_ranks() {
 
   grep -q "^starting at step $saved on 3 ranks" resumable.out
   "$jobs/launch.sh" 1 resume_tally unbroken $((saved + 3)) never >expected
-  tail -n 3 resumable.out | diff expected -
+  grep -E '^(samples|distinct|sum): ' resumable.out | diff expected -
   [[ -z $(compgen -G 'stop-*') ]]
 }
 
